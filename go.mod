@@ -1,0 +1,3 @@
+module github.com/sentiglot/sentiglot
+
+go 1.26
