@@ -1,0 +1,121 @@
+package tokenize
+
+import "math/bits"
+
+// bpe is byte-level byte-pair encoding: it starts from a word's bytes and
+// joins the neighbours of lowest rank until none are left.
+type bpe struct {
+	words   trie    // the words that end as one token, which most do
+	byteIDs []int32 // -1 for a byte to drop
+	merges  mergeTable
+}
+
+type merge struct {
+	left, right int32
+	rank        uint32 // from 1; 0 means that the pair does not merge
+	id          int32
+}
+
+// A mergeTable is a hash table with linear probing. Its length is a power of
+// two, and it is never full.
+type mergeTable []merge
+
+func newMergeTable(merges int) mergeTable {
+	return make(mergeTable, 2<<bits.Len(uint(merges)))
+}
+
+// slot returns the pair's merge, or the empty slot where it belongs.
+func (t mergeTable) slot(left, right int32) *merge {
+	const goldenRatio = 0x9E3779B97F4A7C15
+	for i := uint((uint64(left)<<24 ^ uint64(right)) * goldenRatio >> 36); ; i++ {
+		if m := &t[i&uint(len(t)-1)]; m.rank == 0 || m.left == left && m.right == right {
+			return m
+		}
+	}
+}
+
+// A symbol is a token in a linked list, with its merge with the next one.
+type symbol struct {
+	id, prev, next int32
+	rank           uint32
+	merged         int32
+}
+
+func (m *bpe) appendWord(ids []int32, word string, sc *scratch) []int32 {
+	if id := m.words.get(word); id >= 0 {
+		return append(ids, id)
+	}
+	return m.appendMerged(ids, word, sc)
+}
+
+func (m *bpe) appendMerged(ids []int32, word string, sc *scratch) []int32 {
+	symbols, queue := sc.symbols[:0], sc.queue[:0]
+	for i := range len(word) {
+		if id, at := m.byteIDs[word[i]], int32(len(symbols)); id >= 0 {
+			symbols = append(symbols, symbol{id: id, prev: at - 1, next: at + 1})
+		}
+	}
+	end := int32(len(symbols))
+	pair := func(at int32) {
+		s := &symbols[at]
+		if s.rank = 0; s.next == end {
+			return
+		}
+		if found := m.merges.slot(s.id, symbols[s.next].id); found.rank != 0 {
+			s.rank, s.merged = found.rank, found.id
+			queue = queue.push(uint64(s.rank)<<32 | uint64(at))
+		}
+	}
+	for at := range end {
+		pair(at)
+	}
+	for len(queue) > 0 {
+		rank, at := uint32(queue[0]>>32), int32(queue[0])
+		queue = queue.pop()
+		s := &symbols[at]
+		if s.rank != rank {
+			continue // one of the two has merged with another since
+		}
+		right := &symbols[s.next]
+		s.id, s.next, right.rank = s.merged, right.next, 0
+		if s.next != end {
+			symbols[s.next].prev = at
+		}
+		if pair(at); s.prev >= 0 {
+			pair(s.prev)
+		}
+	}
+	for at := int32(0); at != end; at = symbols[at].next {
+		ids = append(ids, symbols[at].id)
+	}
+	sc.symbols, sc.queue = symbols, queue
+	return ids
+}
+
+// A minHeap has its least item first. Package heap would allocate on each push.
+type minHeap []uint64
+
+func (h minHeap) push(x uint64) minHeap {
+	i := len(h)
+	for h = append(h, x); i > 0 && x < h[(i-1)/2]; i = (i - 1) / 2 {
+		h[i] = h[(i-1)/2]
+	}
+	h[i] = x
+	return h
+}
+
+func (h minHeap) pop() minHeap {
+	last := len(h) - 1
+	x, i := h[last], 0
+	for child := 1; child < last; child = 2*i + 1 {
+		if h[child+1] < h[child] {
+			child++
+		}
+		if x <= h[child] {
+			break
+		}
+		h[i], i = h[child], child
+	}
+	h[i] = x
+	return h[:last]
+}
