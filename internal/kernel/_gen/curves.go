@@ -1,0 +1,125 @@
+package main
+
+import (
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// fit returns the coefficients, lowest first, of the polynomial that meets f at
+// the Chebyshev nodes of [lo, hi]. That is close to the best one of its degree.
+func fit(f func(float64) float64, lo, hi float64, degree int) []float64 {
+	n := degree + 1
+	x, d := make([]float64, n), make([]float64, n)
+	for i := range x {
+		x[i] = (lo+hi)/2 + (hi-lo)/2*math.Cos(math.Pi*(float64(i)+0.5)/float64(n))
+		d[i] = f(x[i])
+	}
+	for j := 1; j < n; j++ { // Newton's divided differences
+		for i := n - 1; i >= j; i-- {
+			d[i] = (d[i] - d[i-1]) / (x[i] - x[i-j])
+		}
+	}
+	for j := n - 2; j >= 0; j-- { // and from them, powers
+		for i := j; i < n-1; i++ {
+			d[i] -= x[j] * d[i+1]
+		}
+	}
+	return d
+}
+
+// curve returns code that computes f(min(|x|, limit)) from one polynomial per
+// lane, so that a permutation looks a coefficient up.
+func (v *isa) curve(f func(float64) float64, degree int, limit float64) func(x vec) vec {
+	width := limit / (float64(v.lanes) - 0.51)
+	coefficients := make([]vec, degree+1)
+	for d := range coefficients {
+		coefficients[d] = v.load(table(func(i int) uint32 {
+			centre := float64(i%v.lanes) * width
+			return math.Float32bits(float32(fit(f, max(0, centre-width/2), centre+width/2, degree)[d]))
+		}))
+	}
+	top, perWidth := v.load(float(limit)), v.load(float(1/width))
+	a, piece, y, c := v.vec(), v.vec(), v.vec(), v.vec()
+	return func(x vec) vec {
+		if v.wide() {
+			VRANGEPS(U8(0b1010), top, x, a) // the smaller magnitude
+		} else {
+			VANDPS(bits(math.MaxInt32), x, a)
+			VMINPS(top, a, a)
+		}
+		VMOVUPS(float(rounder), piece)
+		VFMADD231PS(perWidth, a, piece)
+		VPERMPS(coefficients[degree], piece, y)
+		for d := degree - 1; d >= 0; d-- {
+			VPERMPS(coefficients[d], piece, c)
+			VFMADD213PS(c, a, y)
+		}
+		return y
+	}
+}
+
+func normalCDF(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
+
+// gelu uses GELU(x) = max(x, 0) - |x|Φ(-|x|), whose last term dies away.
+func (v *isa) gelu(name string, degree int, limit float64) {
+	v.begin(name, "func(dst, src []float32)")
+	dst, src := base("dst"), base("src")
+	dip := v.curve(func(a float64) float64 { return a * normalCDF(-a) }, degree, limit)
+	x, zero := v.vec(), v.zero()
+	v.each(length("src"), 2, func(at func(reg.Register, int) Mem) {
+		for j := range 2 {
+			VMOVUPS(at(src, j), x)
+			y := dip(x)
+			VMAXPS(x, zero, x)
+			VSUBPS(y, x, x)
+			VMOVUPS(x, at(dst, j))
+		}
+	})
+	end()
+}
+
+// geluBackward uses the fact that GELU's slope, less one half, is odd.
+func (v *isa) geluBackward(degree int, limit float64) {
+	v.begin("geluBackward", "func(grad, src []float32)")
+	grad, src := base("grad"), base("src")
+	excess := v.curve(func(a float64) float64 {
+		return normalCDF(a) + a*math.Exp(-a*a/2)/math.Sqrt(2*math.Pi) - 0.5
+	}, degree, limit)
+	x := v.vec()
+	v.each(length("src"), 1, func(at func(reg.Register, int) Mem) {
+		VMOVUPS(at(src, 0), x)
+		y := excess(x)
+		VANDPS(bits(1<<31), x, x)
+		VXORPS(x, y, y)
+		VADDPS(float(0.5), y, y)
+		VMULPS(at(grad, 0), y, y)
+		VMOVUPS(y, at(grad, 0))
+	})
+	end()
+}
+
+// exp2 returns code that computes 2^x for x ≤ 0, overwriting x. It stops at
+// 2^-64, well short of the denormal numbers that slow some processors down.
+func (v *isa) exp2() func(x vec) vec {
+	var coefficients []vec
+	for _, c := range fit(math.Exp2, -0.5, 0.5, 5) {
+		coefficients = append(coefficients, v.load(float(c)))
+	}
+	whole, y := v.vec(), v.vec()
+	return func(x vec) vec {
+		VMAXPS(float(-64), x, x)
+		VADDPS(float(rounder), x, whole)
+		VSUBPS(float(rounder), whole, y)
+		VSUBPS(y, x, x)
+		VMOVAPS(coefficients[len(coefficients)-1], y)
+		for d := len(coefficients) - 2; d >= 0; d-- {
+			VFMADD213PS(coefficients[d], x, y)
+		}
+		VPSLLD(U8(23), whole, whole)
+		VPADDD(whole, y, y)
+		return y
+	}
+}

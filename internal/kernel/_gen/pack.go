@@ -1,0 +1,220 @@
+package main
+
+import (
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// toBF16 rounds two vectors into one: low's 16 values, then high's.
+func toBF16(low, high, dst vec) { evex("VCVTNE2PS2BF16", 3, 0x72, low, high, dst) }
+
+// firstLanes sets the lowest n bits of k, for n up to 32.
+func firstLanes(n reg.Register, k reg.Register) {
+	ones := GP64()
+	MOVQ(I32(-1), ones)
+	BZHIQ(n, ones, ones)
+	KMOVD(ones.As32(), k)
+}
+
+// chunks runs body over cols columns, size at a time, with k marking the
+// columns that exist.
+func chunks(cols Op, size int, k reg.Register, body func()) {
+	left, top, whole := clone(cols), label(), label()
+	KXNORD(k, k, k)
+	Label(top)
+	CMPQ(left, U8(size))
+	JGE(LabelRef(whole))
+	firstLanes(left, k)
+	Label(whole)
+	body()
+	SUBQ(U8(size), left)
+	JGT(LabelRef(top))
+}
+
+func (v *isa) narrow() {
+	v.begin("narrow", "func(dst []uint32, ldDst int, src []float32, ldSrc, rows, cols int)")
+	dst, ldDst, src, ldSrc := base("dst"), stride("ldDst"), base("src"), stride("ldSrc")
+	low, high := v.vec(), v.vec()
+	repeat(argument("rows"), func() {
+		from, to := clone(src), clone(dst)
+		chunks(argument("cols"), 32, reg.K1, func() {
+			KSHIFTRD(U8(16), reg.K1, reg.K2)
+			VMOVUPS_Z(Mem{Base: from}, reg.K1, low)
+			VMOVUPS_Z(Mem{Base: from, Disp: 64}, reg.K2, high)
+			toBF16(low, high, low)
+			VMOVUPS(low, Mem{Base: to})
+			ADDQ(U32(128), from)
+			ADDQ(U8(64), to)
+		})
+		ADDQ(ldSrc, src)
+		ADDQ(ldDst, dst)
+	})
+	end()
+}
+
+func (v *isa) interleave() {
+	v.begin("interleave", "func(dst []uint32, ldPanel int, src []float32, ldSrc, rows, cols int)")
+	dst, ldPanel, src, ldSrc, rows := base("dst"), stride("ldPanel"), base("src"), stride("ldSrc"), number("rows")
+	order := v.load(table(func(i int) uint32 { return uint32(i | (16+i)<<16) }))
+	even, odd := v.vec(), v.vec()
+	pair := func(whole bool) {
+		from, to, column := clone(src), clone(dst), GP64()
+		XORQ(column, column)
+		chunks(argument("cols"), 16, reg.K1, func() {
+			VMOVUPS_Z(Mem{Base: from}, reg.K1, even)
+			if whole {
+				VMOVUPS_Z(Mem{Base: from, Index: ldSrc, Scale: 1}, reg.K1, odd)
+			} else {
+				VXORPS(odd, odd, odd)
+			}
+			toBF16(even, odd, even)
+			VPERMW(even, order, even)
+			VMOVUPS(even, Mem{Base: to, Index: column, Scale: 1})
+			ADDQ(U8(64), from)
+			samePanel := label()
+			ADDQ(U8(64), column)
+			ANDQ(U32(4*v.panel-1), column)
+			JNZ(LabelRef(samePanel))
+			ADDQ(ldPanel, to)
+			Label(samePanel)
+		})
+	}
+	top, last, done := label(), label(), label()
+	Label(top)
+	CMPQ(rows, U8(1))
+	JLT(LabelRef(done))
+	JEQ(LabelRef(last))
+	pair(true)
+	LEAQ(Mem{Base: src, Index: ldSrc, Scale: 2}, src)
+	ADDQ(U32(4*v.panel), dst)
+	SUBQ(U8(2), rows)
+	JMP(LabelRef(top))
+	Label(last)
+	pair(false)
+	Label(done)
+	end()
+}
+
+// transpose moves four words of each row at a time: loads put rows i, i+4, ...
+// side by side, and the rest is a 4x4 transposition within 128-bit lanes.
+func (v *isa) transpose() {
+	v.begin("transpose", "func(dst, src []uint32, ldSrc, depth int)")
+	ld, ld3 := stride("ldSrc"), GP64()
+	LEAQ(Mem{Base: ld, Index: ld, Scale: 2}, ld3)
+	r, t := v.vecs(4), v.vecs(4)
+	for first := 0; first < 16; first += v.lanes {
+		dst, quads := base("dst"), []reg.Register{GP64()}
+		IMUL3Q(U8(first), ld, quads[0])
+		ADDQ(base("src"), quads[0])
+		for q := 1; q < v.lanes/4; q++ {
+			quads = append(quads, GP64())
+			LEAQ(Mem{Base: quads[q-1], Index: ld, Scale: 4}, quads[q])
+		}
+		steps := number("depth")
+		SHRQ(U8(2), steps)
+		repeat(steps, func() {
+			for q, p := range quads {
+				for i, row := range []Mem{{Base: p}, {Base: p, Index: ld, Scale: 1}, {Base: p, Index: ld, Scale: 2}, {Base: p, Index: ld3, Scale: 1}} {
+					switch {
+					case q == 0:
+						VMOVUPS(row, r[i].AsX())
+					case v.wide():
+						VINSERTF32X4(U8(q), row, r[i], r[i])
+					default:
+						VINSERTF128(U8(q), row, r[i], r[i])
+					}
+				}
+				ADDQ(U8(16), p)
+			}
+			for i := 0; i < 4; i += 2 {
+				VUNPCKLPS(r[i+1], r[i], t[i])
+				VUNPCKHPS(r[i+1], r[i], t[i+1])
+			}
+			for i := range 2 {
+				VUNPCKLPD(t[i+2], t[i], r[2*i])
+				VUNPCKHPD(t[i+2], t[i], r[2*i+1])
+			}
+			for i := range r {
+				VMOVUPS(r[i], Mem{Base: dst, Disp: 4 * (i*v.panel + first)})
+			}
+			ADDQ(U32(16*v.panel), dst)
+		})
+	}
+	end()
+}
+
+func (v *isa) rotate() {
+	v.begin("rotate", "func(dst, src, scale, shift []float32) float32")
+	dst, src, scale, shift, n := base("dst"), base("src"), base("scale"), base("shift"), length("src")
+	peaks := []vec{v.zero(), v.zero()}
+	signs := v.load(table(func(i int) uint32 { return math.Float32bits(float32(1 - i%2*2)) }))
+	x, tmp := v.vecs(8), v.vec()
+	perRow := 16 / v.lanes
+	v.each(n, 8*perRow, func(at func(reg.Register, int) Mem) {
+		for part := range perRow {
+			for i := range x {
+				VMOVUPS(at(src, i*perRow+part), x[i])
+				VMOVUPS(at(shift, i*perRow+part), tmp)
+				VFMADD132PS(at(scale, i*perRow+part), tmp, x[i])
+			}
+			for span := 1; span < len(x); span *= 2 {
+				for i := range x {
+					if i&span == 0 {
+						VSUBPS(x[i+span], x[i], tmp)
+						VADDPS(x[i+span], x[i], x[i])
+						x[i+span], tmp = tmp, x[i+span]
+					}
+				}
+			}
+			for i := range x {
+				VPERMILPS(U8(0xb1), x[i], tmp)
+				VFMADD213PS(tmp, signs, x[i])
+				VMOVUPS(x[i], at(dst, i*perRow+part))
+				if peak := peaks[i%2]; v.wide() {
+					VRANGEPS(U8(0b1011), x[i], peak, peak) // the larger magnitude
+				} else {
+					VANDPS(bits(math.MaxInt32), x[i], x[i])
+					VMAXPS(x[i], peak, peak)
+				}
+			}
+		}
+	})
+	VMAXPS(peaks[1], peaks[0], peaks[0])
+	v.reduce(VMAXPS, peaks[0], tmp)
+	result(peaks[0], 0)
+	end()
+}
+
+func (v *isa) toBytes() {
+	v.begin("toBytes", "func(dst []uint32, src []float32, scale, zero float32)")
+	dst, src, scale, zero := base("dst"), base("src"), v.spread("scale"), v.spread("zero")
+	// Packing works within 128-bit lanes; this puts the words back in order.
+	order := v.load(table(func(i int) uint32 { return uint32(i%(v.lanes/4)*4 + i/(v.lanes/4)) }))
+	x := v.vecs(4)
+	v.each(length("src"), 4, func(at func(reg.Register, int) Mem) {
+		for j, x := range x {
+			VMOVAPS(scale, x)
+			VFMADD132PS(at(src, j), zero, x)
+			VCVTPS2DQ(x, x)
+		}
+		VPACKSSDW(x[1], x[0], x[0])
+		VPACKSSDW(x[3], x[2], x[2])
+		VPACKUSWB(x[2], x[0], x[0])
+		VPERMD(x[0], order, x[0])
+		VMOVUPS(x[0], Mem{Base: dst})
+		ADDQ(U8(v.bytes()), dst)
+	})
+	end()
+}
+
+// result stores the first lane of r as the function's i-th result.
+func result(r vec, i int) {
+	b, err := ReturnIndex(i).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	VMOVSS(r.AsX(), b.Addr)
+}

@@ -1,0 +1,81 @@
+package kernel
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Path is the set of kernels for one kind of processor.
+type Path struct {
+	Name string
+	// Panel is the number of lines in a panel of a packed operand.
+	Panel int
+	// Fastest is the faster of the two float types on this path.
+	Fastest Type
+
+	lanes    int
+	tileRows int
+	// An int8 activation lies in [0, 2*zero].
+	zero int
+	// groupLimit, if set, bounds the weights whose products are added in 16
+	// bits. See groupPeak.
+	groupLimit int
+
+	tile            [3]tileFunc // by Type
+	narrow          func(dst []uint32, ldDst int, src []float32, ldSrc, rows, cols int)
+	interleave      func(dst []uint32, ldPanel int, src []float32, ldSrc, rows, cols int)
+	transpose       func(dst, src []uint32, ldSrc, depth int)
+	rotate          func(dst, src, scale, shift []float32) float32
+	toBytes         func(dst []uint32, src []float32, scale, zero float32)
+	gelu, roughGELU func(dst, src []float32)
+	geluBackward    func(grad, src []float32)
+	norm            func(dst, x, skip, gain, bias []float32, epsilon float32) (mean, scale float32)
+	normBackward    func(grad, x, gain, gainGrad, biasGrad []float32, mean, scale float32)
+	softmax         func(s []float32, ld, rows, cols int, scale float32)
+	softmaxBackward func(grad, p []float32, ld, rows, cols int, scale float32)
+	dropout         func(dst, src []float32, counter, below uint32, scale float32)
+	addScaled       func(dst, src []float32, scale float32)
+	dot             func(a, b []float32) float32
+	adam            func(value, grad, mean, square []float32, clip, beta1, beta2, rate, epsilon, keep float32)
+}
+
+// plain returns the Go kernels, for panels of the given width.
+func plain(panel int) *Path {
+	w := width(panel)
+	return &Path{
+		Name: "go", Panel: panel, Fastest: F32, lanes: 1, tileRows: 1, zero: 127,
+		tile:   [3]tileFunc{w.tileF32, w.tileBF16, w.tileInt8},
+		narrow: narrow, interleave: w.interleave, transpose: w.transpose, rotate: rotate, toBytes: toBytes,
+		gelu: gelu, roughGELU: gelu, geluBackward: geluBackward,
+		norm: norm, normBackward: normBackward, softmax: softmax, softmaxBackward: softmaxBackward,
+		dropout: dropout, addScaled: addScaled, dot: dot, adam: adam,
+	}
+}
+
+// width carries the panel width to the Go kernels; assembly has it built in.
+type width int
+
+// Paths returns the paths that this processor runs, fastest first.
+func Paths() []*Path { return append(vectorPaths(), plain(64)) }
+
+// Choose returns the named path, or the fastest for "".
+func Choose(name string) (*Path, error) {
+	var names []string
+	for _, p := range Paths() {
+		if name == "" || strings.EqualFold(name, p.Name) {
+			return p, nil
+		}
+		names = append(names, p.Name)
+	}
+	return nil, fmt.Errorf("no %q kernels run on this processor; it has %s", name, strings.Join(names, ", "))
+}
+
+// Native returns the type that stands for t on this path: float32 replaces
+// bfloat16 where the processor has no instructions for it, being both faster
+// and more exact than an emulation.
+func (p *Path) Native(t Type) Type {
+	if p.tile[t] == nil {
+		return F32
+	}
+	return t
+}

@@ -1,0 +1,37 @@
+//go:build !noasm
+
+package kernel
+
+import "golang.org/x/sys/cpu"
+
+func vectorPaths() (paths []*Path) {
+	x := &cpu.X86
+	if x.HasAVX512 && x.HasAVX512DQ && x.HasAVX512BW && x.HasAVX512VL && x.HasAVX512VNNI {
+		p := &Path{
+			Name: "avx512", Panel: 64, Fastest: F32, lanes: 16, tileRows: 6, zero: 127,
+			tile:      [3]tileFunc{F32: tileF32AVX512, Int8: tileInt8AVX512},
+			transpose: transposeAVX512, rotate: rotateAVX512, toBytes: toBytesAVX512,
+			gelu: geluAVX512, roughGELU: roughGELUAVX512, geluBackward: geluBackwardAVX512,
+			norm: normAVX512, normBackward: normBackwardAVX512,
+			softmax: softmaxAVX512, softmaxBackward: softmaxBackwardAVX512,
+			dropout: dropoutAVX512, addScaled: addScaledAVX512, dot: dotAVX512, adam: adamAVX512,
+		}
+		if x.HasAVX512BF16 && x.HasBMI2 {
+			p.Fastest, p.tile[BF16], p.narrow, p.interleave = BF16, tileBF16AVX512, narrowAVX512, interleaveAVX512
+		}
+		paths = append(paths, p)
+	}
+	if x.HasAVX2 && x.HasFMA {
+		paths = append(paths, &Path{
+			// 170 * 192 < 32768. These two ranges share the rounding error about evenly.
+			Name: "avx2", Panel: 16, Fastest: F32, lanes: 8, tileRows: 4, zero: 85, groupLimit: 192,
+			tile:      [3]tileFunc{F32: tileF32AVX2, Int8: tileInt8AVX2},
+			transpose: transposeAVX2, rotate: rotateAVX2, toBytes: toBytesAVX2,
+			gelu: geluAVX2, roughGELU: roughGELUAVX2, geluBackward: geluBackwardAVX2,
+			norm: normAVX2, normBackward: normBackwardAVX2,
+			softmax: softmaxAVX2, softmaxBackward: softmaxBackwardAVX2,
+			dropout: dropoutAVX2, addScaled: addScaledAVX2, dot: dotAVX2, adam: adamAVX2,
+		})
+	}
+	return paths
+}

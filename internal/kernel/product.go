@@ -1,0 +1,120 @@
+package kernel
+
+import "math"
+
+// A tileFunc sets c = add + a·b for one panel of b. While it works, it fetches
+// the memory that starts ahead bytes after b, at pace bytes per word of depth.
+type tileFunc func(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep, depthStep int, b []uint32, rows, cols, depth, ahead, pace int)
+
+// floatDepth is the most words of depth in one pass over a float panel, so
+// that this part of it and the next both stay in the second-level cache.
+const floatDepth = 512
+
+var noBias [64]float32
+
+// Product sets c[i][j] to add[i][j] plus the dot product of line i of a with
+// line j of b, which is panelled. Add may be c, one repeated row, or empty.
+//
+// Columns past a multiple of Lanes are slow; c may be wider than b has lines,
+// up to that multiple, and then holds nothing of use there.
+func Product(c, add Matrix, a, b *Operand) {
+	c.check()
+	_, _ = a.Words[a.Size()-1], b.Words[b.Size()-1]
+	if a.kind != b.kind || a.depth != b.depth || a.Lines != c.Rows || RoundUp(b.Lines, Lanes) < c.Cols {
+		panic("kernel: operands do not fit together")
+	}
+	p := b.path
+	rowStep, depthStep, together := a.step, 1, c.Rows
+	if a.group > 1 {
+		rowStep, depthStep, together = 1, a.group, a.group
+	}
+	chunk := b.depth
+	if b.kind != Int8 && chunk > floatDepth {
+		parts := RoundUp(chunk, floatDepth) / floatDepth
+		chunk = RoundUp(chunk, parts) / parts
+	}
+	pace := min(64, RoundUp(4*p.Panel*p.tileRows, c.Rows)/c.Rows)
+	for j := 0; j < c.Cols; j += p.Panel {
+		cols := min(p.Panel, c.Cols-j)
+		out, start := c.ColRange(j, j+cols), Matrix{Data: noBias[:]}
+		if add.Data != nil {
+			start = Matrix{add.Data[j:], c.Rows, cols, add.Stride}
+			start.check()
+		}
+		for k := 0; k < b.depth; k += chunk {
+			depth := min(chunk, b.depth-k)
+			right := b.Words[j/p.Panel*b.step+k*p.Panel:]
+			ahead := 4 * p.Panel * (depth + 2*int(b.kind/Int8))
+			for i := 0; i < c.Rows; i += together {
+				rows, left := min(together, c.Rows-i), a.Words[i/a.group*a.step+k*depthStep:]
+				to, from := out.Data[i*out.Stride:], start.Data[i*start.Stride:]
+				whole := cols &^ (p.lanes - 1)
+				if whole > 0 {
+					p.tile[b.kind](to, out.Stride, from, start.Stride, left, rowStep, depthStep, right, rows, whole, depth, ahead, pace)
+					ahead += rows / p.tileRows * depth * pace
+				}
+				if whole < cols {
+					width(p.Panel).tile(b.kind)(to[whole:], out.Stride, from[whole:], start.Stride, left, rowStep, depthStep, right[whole:], rows, cols-whole, depth, 0, 0)
+				}
+			}
+			start = out
+		}
+	}
+}
+
+func (w width) tile(t Type) tileFunc { return [...]tileFunc{w.tileF32, w.tileBF16, w.tileInt8}[t] }
+
+func (w width) tileF32(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep, depthStep int, b []uint32, rows, cols, depth, _, _ int) {
+	for i := range rows {
+		var all [len(noBias)]float32
+		sums := all[:cols]
+		for k := range depth {
+			x := math.Float32frombits(a[i*rowStep+k*depthStep])
+			for j, y := range b[k*int(w):][:cols] {
+				sums[j] += x * math.Float32frombits(y)
+			}
+		}
+		for j, sum := range sums {
+			c[i*ldc+j] = add[i*ldAdd+j] + sum
+		}
+	}
+}
+
+func (w width) tileBF16(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep, depthStep int, b []uint32, rows, cols, depth, _, _ int) {
+	halves := func(word uint32) (low, high float32) {
+		return math.Float32frombits(word << 16), math.Float32frombits(word &^ 0xffff)
+	}
+	for i := range rows {
+		var all [len(noBias)]float32
+		sums := all[:cols]
+		for k := range depth {
+			x0, x1 := halves(a[i*rowStep+k*depthStep])
+			for j, y := range b[k*int(w):][:cols] {
+				y0, y1 := halves(y)
+				sums[j] += x0*y0 + x1*y1
+			}
+		}
+		for j, sum := range sums {
+			c[i*ldc+j] = add[i*ldAdd+j] + sum
+		}
+	}
+}
+
+// tileInt8 multiplies unsigned bytes of a with signed bytes of b.
+func (w width) tileInt8(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep, _ int, b []uint32, rows, cols, depth, _, _ int) {
+	for i := range rows {
+		var all [len(noBias)]int32
+		sums, row := all[:cols], a[i*rowStep:]
+		copy(sums, Cast[int32](b))
+		for k, x := range row[:depth] {
+			x0, x1, x2, x3 := int32(x&255), int32(x>>8&255), int32(x>>16&255), int32(x>>24)
+			for j, y := range b[(k+1)*int(w):][:cols] {
+				sums[j] += x0*int32(int8(y)) + x1*int32(int8(y>>8)) + x2*int32(int8(y>>16)) + x3*int32(int8(y>>24))
+			}
+		}
+		for j, sum := range sums {
+			scaled := float32(sum) * math.Float32frombits(b[(depth+1)*int(w)+j])
+			c[i*ldc+j] = add[i*ldAdd+j] + scaled*math.Float32frombits(row[depth])
+		}
+	}
+}
