@@ -1,9 +1,13 @@
+# /// script
+# dependencies = ["tokenizers==0.23.3", "regex==2025.11.3"]
+# ///
+# mypy: disable-error-code="import-not-found, import-untyped"
 """Writes tables.go: what Hugging Face tokenizers believes about each character.
 
 The reference mixes Unicode versions (8 for BERT's categories, 9 for the normal
 forms, recent ones for the rest), so no one edition of the standard matches it.
-This script asks it instead. Run it from this folder with the peers' Python
-after they are upgraded, and raise Version if the output changes.
+This script asks it instead. To follow a new release, change the versions above,
+do `uv run gen_tables.py` and `go test -full` here, and raise Version.
 """
 
 import sys
@@ -11,7 +15,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
-import regex  # type: ignore[import-untyped]
+import regex
 from tokenizers import AddedToken, Tokenizer, models, normalizers, pre_tokenizers
 
 clean = normalizers.BertNormalizer(True, True, False, False).normalize_str
@@ -24,6 +28,7 @@ bert_words = pre_tokenizers.BertPreTokenizer().pre_tokenize_str
 gpt_words = pre_tokenizers.ByteLevel(add_prefix_space=False).pre_tokenize_str
 single = Tokenizer(models.WordLevel({"?": 0}, "?"))
 single.add_tokens([AddedToken("<>", single_word=True)])
+LINKER = regex.compile(r"\p{InCB=Linker}")
 
 
 def has_normal_form(c: str) -> bool:
@@ -48,12 +53,11 @@ FLAGS: list[Callable[[str], bool]] = [
     lambda c: bool(LINKER.match(c)),
 ]
 
-# The reference does not expose its grapheme classes, but they are those of the
-# regex package. In the order of the classes in grapheme.go.
+# The reference does not expose its grapheme classes. They are Unicode 17's, as
+# in the pinned regex package. In the order of the classes in grapheme.go.
 BREAKS = "CR LF Control Extend ZWJ SpacingMark Prepend RI L V T LV LVT"
 CLASSES = [f"GCB={b}" for b in BREAKS.split()] + ["ExtPict", "InCB=Consonant"]
 CLASS = regex.compile("|".join(rf"(\p{{{name}}})" for name in CLASSES))
-LINKER = regex.compile(r"\p{InCB=Linker}")
 
 
 def properties(c: str) -> int:
