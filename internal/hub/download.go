@@ -131,7 +131,8 @@ func (t *transfer) attempt(ctx context.Context) error {
 	switch a := (answer{resp.StatusCode, resp.Header}); {
 	case a.status == http.StatusRequestedRangeNotSatisfiable:
 		return nil // we have it all, or too much: the checksum will tell
-	case a.status == http.StatusOK: // the server may ignore Range
+	case a.status == http.StatusOK && t.done == 0:
+	case a.status == http.StatusOK: // the server ignores Range
 		if err := t.file.Truncate(0); err != nil {
 			return diskError(err)
 		}

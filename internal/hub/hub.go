@@ -18,7 +18,7 @@ import (
 // different error, since that file is known to exist.
 var ErrUnavailable = errors.New("the hub is unavailable")
 
-// A Client's zero value is ready to use.
+// A Client finds models in the cache or on the hub. The zero value is ready to use.
 type Client struct {
 	// Cache is the cache's folder. Empty means where huggingface_hub has it.
 	Cache string
