@@ -38,8 +38,8 @@ func Compare(labels []string, gold, first, second []int) Comparison {
 			a[i], b[i] = pair{cell[0], cell[1], n}, pair{cell[0], cell[2], n}
 		}
 		out, other := s.measure(a), s.measure(b)
-		subtrahends := other.fields()
-		for i, field := range out.fields() {
+		subtrahends := other.List()
+		for i, field := range out.List() {
 			*field -= *subtrahends[i]
 		}
 		return out

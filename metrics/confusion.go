@@ -41,7 +41,8 @@ type Measures[T any] struct {
 	AlphaOrdinal T `json:"alpha_ordinal"`
 }
 
-func (m *Measures[T]) fields() []*T {
+// List returns the measures in the order of their declaration.
+func (m *Measures[T]) List() []*T {
 	return []*T{&m.Accuracy, &m.MacroF1, &m.WeightedF1, &m.MacroRecall, &m.F1Bar, &m.Alpha, &m.AlphaNominal, &m.AlphaOrdinal}
 }
 
@@ -91,7 +92,7 @@ func (s scale) measure(pairs []pair) Measures[Score] {
 	var out Measures[Score]
 	m := s.margins(pairs)
 	if m.rows == 0 {
-		for _, field := range out.fields() {
+		for _, field := range out.List() {
 			*field = undefined
 		}
 		return out

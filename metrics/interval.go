@@ -36,12 +36,12 @@ func f1Interval(correct, gold, predicted int) Interval {
 // seed is fixed, so the same data always gives the same intervals.
 func bootstrap(resample func(*rand.Rand) Measures[Score]) Measures[Interval] {
 	var out Measures[Interval]
-	intervals := out.fields()
+	intervals := out.List()
 	draws := make([][]Score, len(intervals))
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range 1000 {
 		m := resample(rng)
-		for i, score := range m.fields() {
+		for i, score := range m.List() {
 			if score.Defined() {
 				draws[i] = append(draws[i], *score)
 			}

@@ -62,6 +62,12 @@ func number(s string) (float64, bool) {
 	return x, err == nil && math.Abs(x) < 1e15
 }
 
+// IsNumber reports whether a label is a number.
+func IsNumber(name string) bool {
+	_, ok := number(Key(name))
+	return ok
+}
+
 // Polarity returns Negative, Neutral or Positive for a word that spells one.
 // A number is never enough on its own: see Map.Resolve.
 func Polarity(name string) (string, bool) {

@@ -55,6 +55,7 @@ func (m Map) Resolve(values, known []string) (map[string]string, error) {
 	signed := m.signed(values)
 	classes := make(map[string]string, len(values))
 	var unknown []string
+	var first string
 	for _, value := range values {
 		key := Key(value)
 		class, ok := m[key]
@@ -65,14 +66,14 @@ func (m Map) Resolve(values, known []string) (map[string]string, error) {
 		}
 		if class == "" && !ok && key != "" {
 			if known != nil {
-				unknown = append(unknown, key)
+				first, unknown = cmp.Or(first, value), append(unknown, key)
 			}
 			class = key
 		}
 		classes[value] = class
 	}
 	if unknown != nil {
-		return nil, m.unknownError(Classes(unknown), known)
+		return nil, &UnknownError{first, m.advice(Classes(unknown), known)}
 	}
 	return classes, nil
 }
@@ -86,7 +87,7 @@ func (m Map) signed(values []string) map[string]string {
 		if _, mapped := m[key]; mapped {
 			continue
 		}
-		if _, ok := number(key); ok && scale[key] == "" {
+		if IsNumber(key) && scale[key] == "" {
 			return nil
 		}
 		minus = minus || key == "-1"
@@ -108,7 +109,15 @@ var usualScales = map[string]string{
 	"1 2 3 4 5": "1=negative,2=negative,3=neutral,4=positive,5=positive",
 }
 
-func (m Map) unknownError(unknown, known []string) error {
+// An UnknownError reports labels whose class only the user can give.
+type UnknownError struct {
+	First   string // of those values
+	message string
+}
+
+func (e *UnknownError) Error() string { return e.message }
+
+func (m Map) advice(unknown, known []string) string {
 	const most = 12
 	var shown, pairs []string
 	for from, to := range m {
@@ -128,6 +137,6 @@ func (m Map) unknownError(unknown, known []string) error {
 	} else {
 		flag = strconv.Quote(flag)
 	}
-	return fmt.Errorf("the labels %s have no certain meaning\ngive each a class (%s) or drop, for example: --labels %s",
+	return fmt.Sprintf("cannot tell what these labels mean: %s\ngive each a class (%s) or drop, for example: --labels %s",
 		strings.Join(shown, ", "), strings.Join(known, ", "), flag)
 }
