@@ -1,0 +1,85 @@
+// Package model finds a model by its name, builds its networks, and writes it
+// out again. A model is one of our files, or someone else's checkpoint in a
+// folder or on the hub.
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/sentiglot/sentiglot/internal/weights"
+)
+
+// Format is the version of the model file that this release writes. Every
+// earlier one must still open.
+const Format = 1
+
+// headerKey is the key of the header in a model file's safetensors metadata.
+const headerKey = "sentiglot"
+
+// The recipes.
+const (
+	Finetune = "finetune"
+	LoRA     = "lora"
+	Head     = "head"
+)
+
+// Header describes a model. For someone else's checkpoint, only the labels and
+// the encoder are known.
+type Header struct {
+	Format int      `json:"format,omitempty"`
+	Recipe string   `json:"recipe,omitempty"`
+	Labels []string `json:"labels"`
+	// Preparation is what is done to a text before it is tokenized.
+	Preparation string `json:"preparation"`
+	// Temperature divides the logits, which calibrates the probabilities.
+	Temperature float32 `json:"temperature"`
+	// Training describes each run that made the model, the earliest first.
+	Training []Training `json:"training,omitempty"`
+	Encoder  Reference  `json:"encoder"`
+	// Standalone means that the file holds the encoder too, and Encoder only
+	// says where that began.
+	Standalone bool `json:"standalone,omitempty"`
+}
+
+// The preparations.
+const (
+	asGiven   = "none"
+	lowerCase = "lowercase"
+)
+
+// Reference names an encoder.
+type Reference struct {
+	Name     string `json:"name"` // on the hub, or a full path
+	Commit   string `json:"commit,omitempty"`
+	Checksum string `json:"sha256,omitempty"` // of its weights file
+}
+
+// Training describes one run.
+type Training struct {
+	Recipe string `json:"recipe"`
+	Rows   int    `json:"rows"`
+	// Description is the user's account of the data and its licences.
+	Description string  `json:"description,omitempty"`
+	Epochs      int     `json:"epochs"`
+	Batch       int     `json:"batch"`
+	Rate        float64 `json:"lr"`
+	Seed        uint64  `json:"seed"`
+}
+
+func readHeader(f *weights.File) (h Header, err error) {
+	text, ok := f.Metadata[headerKey]
+	if !ok {
+		return h, fmt.Errorf("%s is not a sentiglot model; for a Hugging Face checkpoint, name its folder", f.Name)
+	}
+	err = json.Unmarshal([]byte(text), &h)
+	known := slices.Contains([]string{Finetune, LoRA, Head}, h.Recipe) && slices.Contains([]string{asGiven, lowerCase}, h.Preparation)
+	switch {
+	case h.Format > Format, err == nil && h.Format > 0 && !known:
+		return h, fmt.Errorf("%s was written by a newer sentiglot; upgrade to open it", f.Name)
+	case err != nil || h.Format < 1 || len(h.Labels) < 2 || !(h.Temperature > 0):
+		return h, fmt.Errorf("%s is %w: its header is incomplete", f.Name, weights.ErrDamaged)
+	}
+	return h, nil
+}

@@ -1,0 +1,165 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sentiglot/sentiglot/internal/nn"
+	"github.com/sentiglot/sentiglot/internal/tokenize"
+)
+
+// A Reader turns texts into the windows of tokens that a network takes, in the
+// same way for training and for use.
+type Reader struct {
+	tokenizer      *tokenize.Tokenizer
+	lower          bool
+	prefix, suffix []int32
+	room           int // tokens in a window, less the special ones
+}
+
+// Tokens appends the tokens of a text, prepared as the model wants it.
+func (r *Reader) Tokens(dst []int32, text string) []int32 {
+	if r.lower {
+		text = strings.ToLower(text)
+	}
+	return r.tokenizer.Append(dst, text)
+}
+
+// Whole returns the tokens of a text as given, between the special ones.
+func (r *Reader) Whole(text string) []int32 {
+	return append(r.tokenizer.Append(slices.Clone(r.prefix), text), r.suffix...)
+}
+
+// Windows divides tokens into as few windows as hold them, of even sizes.
+func (r *Reader) Windows(tokens []int32) [][]int32 {
+	windows := make([][]int32, max(1, (len(tokens)+r.room-1)/r.room))
+	for i := range windows {
+		windows[i] = tokens[len(tokens)*i/len(windows) : len(tokens)*(i+1)/len(windows)]
+	}
+	return windows
+}
+
+// Add puts a window into a batch, between the special tokens.
+func (r *Reader) Add(b *nn.Batch, window []int32) { b.Add(r.prefix, window, r.suffix) }
+
+// An Answer is a network's output for one text.
+type Answer struct {
+	// Values is the mean over the text's windows.
+	Values []float32
+	// Windows is 0 for a text with nothing in it, whose values are then those of
+	// the special tokens and any white space.
+	Windows int
+}
+
+// Run scores texts. Each of the scorer's workers takes the next batch when it
+// is free, so texts are tokenized only as they are needed.
+func (r *Reader) Run(ctx context.Context, scorer nn.Scorer, net *nn.Network, texts []string) ([]Answer, error) {
+	size, workers := scorer.Appetite()
+	q := &queue{Reader: r, texts: texts, size: size, width: net.Outputs, answers: make([]Answer, len(texts))}
+	q.values = make([]float32, len(texts)*q.width)
+	group, ctx := errgroup.WithContext(ctx)
+	var work func(others int) error
+	work = func(others int) error {
+		var b nn.Batch
+		var places [][]float32
+		var out []float32
+		for last := len(texts) == 0; !last; {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if places, last = q.fill(&b, places[:0]); len(places) == 0 {
+				break
+			}
+			if !last && others > 0 {
+				rest := others - 1
+				group.Go(func() error { return work(rest) })
+				others = 0
+			}
+			out = slices.Grow(out[:0], len(places)*q.width)[:len(places)*q.width]
+			if err := scorer.Score(net, &b, out, last); err != nil {
+				return err
+			}
+			for i, place := range places {
+				copy(place, out[i*q.width:])
+			}
+		}
+		return nil
+	}
+	err := work(workers - 1)
+	if err != nil {
+		group.Go(func() error { return err }) // which stops the others
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return q.finish()
+}
+
+// A queue hands out the windows of texts in order.
+type queue struct {
+	*Reader
+	size, width int
+	answers     []Answer
+	values      []float32 // for the answers
+
+	mu      sync.Mutex
+	texts   []string
+	next    int // text
+	tokens  []int32
+	windows [][]int32 // of the last text, not yet handed out
+	room    []float32 // for their outputs
+}
+
+// fill refills a batch. It returns where each output belongs, and whether the
+// queue is now empty.
+func (q *queue) fill(b *nn.Batch, places [][]float32) (_ [][]float32, last bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	empty := func() bool { return len(q.windows) == 0 && q.next == len(q.texts) }
+	for b.Reset(); len(b.Tokens) < q.size && !empty(); {
+		if len(q.windows) == 0 {
+			text := q.texts[q.next]
+			q.tokens = q.Tokens(q.tokens[:0], text)
+			q.windows = q.Windows(q.tokens)
+			if q.room = q.values[q.next*q.width:][:q.width:q.width]; len(q.windows) > 1 {
+				q.room = make([]float32, len(q.windows)*q.width)
+			}
+			if q.answers[q.next].Values = q.room; !Blank(text, q.tokens) {
+				q.answers[q.next].Windows = len(q.windows)
+			}
+			q.next++
+		}
+		q.Add(b, q.windows[0])
+		places, q.windows, q.room = append(places, q.room[:q.width]), q.windows[1:], q.room[q.width:]
+	}
+	return places, empty()
+}
+
+// Blank reports whether a text has nothing in it to judge.
+func Blank(text string, tokens []int32) bool {
+	return len(tokens) == 0 || strings.TrimSpace(text) == ""
+}
+
+// finish averages each text's windows, in their own order whoever scored them.
+func (q *queue) finish() ([]Answer, error) {
+	for i, a := range q.answers {
+		mean := q.values[i*q.width:][:q.width:q.width]
+		for j := 0; len(a.Values) > q.width && j < len(a.Values); j++ {
+			mean[j%q.width] += a.Values[j] / float32(len(a.Values)/q.width)
+		}
+		q.answers[i].Values = mean
+	}
+	if slices.ContainsFunc(q.values, func(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat32) }) {
+		return nil, ErrNotFinite
+	}
+	return q.answers, nil
+}
+
+// ErrNotFinite means that a network's output was not a number.
+var ErrNotFinite = errors.New("the model's weights are corrupt: its answer is not a finite number")

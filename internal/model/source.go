@@ -1,0 +1,182 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/sentiglot/sentiglot/internal/hub"
+	"github.com/sentiglot/sentiglot/internal/weights"
+)
+
+const (
+	weightsFile = "model.safetensors"
+	// filePrefix starts the names of the tensors that hold a standalone model's
+	// configuration and tokenizer.
+	filePrefix = "file:"
+	// maxFile is far above the largest tokenizers, of some 35 MB.
+	maxFile = 1 << 29
+)
+
+// A source is where an encoder's files are: a folder, the hub, or one of our
+// standalone model files.
+type source struct {
+	Reference
+	place    string // on disk
+	snapshot *hub.Snapshot
+	file     *weights.File
+
+	mu     sync.Mutex
+	opened map[string]*weights.File // by folder
+	seen   map[string][]byte        // the small files that describe the network
+}
+
+var hubName = regexp.MustCompile(`^(\w[\w.-]*/)?\w[\w.-]*(@.+)?$`)
+
+// findSource finds a folder, a file or a hub name with an optional @revision.
+func findSource(ctx context.Context, name string, o Options) (*source, error) {
+	s := &source{opened: map[string]*weights.File{}, seen: map[string][]byte{}}
+	info, err := os.Stat(name)
+	if err == nil {
+		if s.place, err = filepath.Abs(name); err == nil && !info.IsDir() {
+			s.file, err = weights.Open(name)
+			s.opened["."] = s.file
+		}
+		s.Name = s.place
+		return s, err
+	}
+	if !hubName.MatchString(name) || strings.HasSuffix(name, ".model") {
+		return nil, fmt.Errorf("no model file or folder %s; `sentiglot model list` shows the models at hand", name)
+	}
+	find := o.Hub.Snapshot
+	if o.Refresh {
+		find = o.Hub.Refresh
+	}
+	repo, revision, _ := strings.Cut(name, "@")
+	if s.snapshot, err = find(ctx, repo, revision); err != nil {
+		return nil, err
+	}
+	s.Name, s.Commit, s.place = repo, s.snapshot.Commit, s.snapshot.Dir
+	return s, nil
+}
+
+func (s *source) path(ctx context.Context, name string) (string, error) {
+	if !filepath.IsLocal(name) {
+		return "", fmt.Errorf("the model names a file outside its folder: %s", name)
+	}
+	if s.snapshot != nil {
+		return s.snapshot.File(ctx, name)
+	}
+	return filepath.Join(s.place, filepath.FromSlash(name)), nil
+}
+
+// read returns one of the encoder's small files. A missing one is fs.ErrNotExist.
+func (s *source) read(ctx context.Context, name string) ([]byte, error) {
+	if s.file != nil {
+		if t := s.file.Tensors[filePrefix+name]; t != nil {
+			return t.Bytes()
+		}
+		return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+	}
+	path, err := s.path(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(path); err == nil && info.Size() > maxFile {
+		return nil, fmt.Errorf("%s is too large to be what its name says", path)
+	}
+	return os.ReadFile(path)
+}
+
+// describe is read for the files that the network is built from, which a copy
+// of the model needs too.
+func (s *source) describe(ctx context.Context, name string) ([]byte, error) {
+	data, err := s.read(ctx, name)
+	if err == nil {
+		s.seen[name] = data
+	}
+	return data, err
+}
+
+// weights opens the tensors of the encoder, in ".", or of one of its modules.
+func (s *source) weights(ctx context.Context, folder string) (*weights.File, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if f := cmp.Or(s.file, s.opened[folder]); f != nil {
+		return f, nil
+	}
+	name := path.Join(folder, weightsFile)
+	at, err := s.path(ctx, name)
+	if err == nil {
+		var f *weights.File
+		if f, err = weights.Open(at); err == nil {
+			s.opened[folder] = f
+			return f, nil
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("it has no %s; load it in transformers and save it as one safetensors file", name)
+	}
+	return nil, err
+}
+
+// stamp returns a text that changes when any of the files does, without
+// reading them. A commit on the hub never changes.
+func (s *source) stamp() string {
+	if s.snapshot != nil {
+		return s.Commit
+	}
+	paths := []string{s.place}
+	if s.file == nil {
+		paths = nil
+		for _, name := range append(tokenizerFiles, weightsFile) {
+			paths = append(paths, filepath.Join(s.place, name))
+		}
+	}
+	h := sha256.New()
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintln(h, path, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return fmt.Sprintf("%x", h.Sum(nil))
+}
+
+// checksum reads the whole weights file and returns its SHA-256, having checked
+// it against what the file itself or the hub says that it should be.
+func (s *source) checksum(f *weights.File) ([]byte, error) {
+	if s.file != nil {
+		if err := f.Verify(); err != nil {
+			return nil, err
+		}
+	}
+	h := sha256.New()
+	if _, err := io.CopyBuffer(h, f.Contents(), make([]byte, 1<<18)); err != nil {
+		return nil, err
+	}
+	sum := fmt.Sprintf("%x", h.Sum(nil))
+	// The hub's cache names a large file by its SHA-256.
+	if blob, err := os.Readlink(f.Name); err == nil && s.snapshot != nil {
+		if want := filepath.Base(blob); len(want) == len(sum) && want != sum {
+			return nil, fmt.Errorf("%s is %w: it does not match its checksum", f.Name, weights.ErrDamaged)
+		}
+	}
+	return []byte(sum), nil
+}
+
+func (s *source) close() (err error) {
+	for _, f := range s.opened {
+		err = errors.Join(err, f.Close())
+	}
+	return err
+}

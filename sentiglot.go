@@ -1,0 +1,223 @@
+// Package sentiglot gives the sentiment of text in any language, or in a mix of
+// several, and trains the models that do so. It is pure Go and needs no cgo.
+//
+//	import _ "github.com/sentiglot/sentiglot/models/small"
+//
+//	model, err := sentiglot.Open(ctx, "small")
+//	results, err := model.Predict(ctx, []string{"qué día tan awesome"})
+//	fmt.Println(results[0].Label, results[0].Probability("positive"))
+package sentiglot
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sentiglot/sentiglot/internal/label"
+	"github.com/sentiglot/sentiglot/internal/model"
+	"github.com/sentiglot/sentiglot/internal/nn"
+)
+
+// ErrNoHead is what Predict wraps when the model is a bare encoder.
+var ErrNoHead = errors.New("an encoder with no head that picks one label for a text")
+
+var errClosed = errors.New("the model is closed")
+
+// A Model scores texts. It is safe for concurrent use. What it gives for a text
+// is the same alone, in any batch and on any number of threads.
+type Model struct {
+	model           *model.Model
+	reader          *model.Reader
+	scorer          nn.Scorer
+	classify, embed *nn.Network
+	labels          []string
+	classOf         []int // each of the network's outputs
+	fingerprint     string
+
+	mu     sync.RWMutex // held for reading while the model's files are in use
+	closed bool
+}
+
+// Open opens a ready model whose package is imported ("small", which "" also
+// means), a model file, a Hugging Face folder, or a hub name with an optional
+// @revision. What it needs from the hub is downloaded once.
+func Open(ctx context.Context, name string, opts ...Option) (*Model, error) {
+	o := gather(opts)
+	found, err := model.Open(ctx, name, o.Options)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{model: found}
+	if err := m.load(ctx, o); err != nil {
+		found.Close()
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *Model) load(ctx context.Context, o options) error {
+	settings, err := o.settings(false)
+	if err != nil {
+		return err
+	}
+	if err := m.model.Load(ctx); err != nil {
+		return err
+	}
+	var digest string
+	var both errgroup.Group
+	both.Go(func() (err error) { digest, err = m.model.Verify(ctx); return err })
+	both.Go(func() (err error) { m.reader, err = m.model.Reader(ctx); return err })
+	if err := both.Wait(); err != nil {
+		return err
+	}
+
+	m.model.Merge()
+	m.embed, m.classify = m.model.Embed(), m.model.Classify()
+	nets := []*nn.Network{m.embed}
+	if m.classify != nil {
+		nets = append(nets, m.classify)
+	}
+	m.labels, m.classOf = rename(m.model.Labels, o.labels)
+	m.fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, digest, settings.Path.Name, settings.Type, m.labels, m.classOf)))
+	m.scorer, err = m.model.Scorer(settings, m.reader, digest, nets...)
+	return err
+}
+
+// rename returns the distinct new names, and which of them each old one has.
+func rename(old []string, names map[string]string) (labels []string, classOf []int) {
+	byKey := map[string]string{}
+	for from, to := range names {
+		byKey[label.Key(from)] = to
+	}
+	for i, name := range old {
+		if to := byKey[label.Key(name)]; to != "" {
+			name = to
+		} else if to := byKey[strconv.Itoa(i)]; to != "" && strings.EqualFold(name, fmt.Sprint("LABEL_", i)) {
+			name = to
+		}
+		if !slices.Contains(labels, name) {
+			labels = append(labels, name)
+		}
+		classOf = append(classOf, slices.Index(labels, name))
+	}
+	return labels, classOf
+}
+
+// Labels returns the names of the classes, or nil for a bare encoder.
+func (m *Model) Labels() []string { return slices.Clone(m.labels) }
+
+// Dimension returns the length of the vectors that Embed gives.
+func (m *Model) Dimension() int { return m.embed.Outputs }
+
+// Fingerprint returns a text that changes whenever the model's answers would.
+func (m *Model) Fingerprint() string { return m.fingerprint }
+
+// A Result is the sentiment of one text.
+type Result struct {
+	// Label is the likeliest class, or "" for a blank text.
+	Label string
+	// Probabilities is in the order of Model.Labels, or nil for a blank text.
+	Probabilities []float32
+	// Note says what was unusual about the text, if anything.
+	Note string
+
+	labels []string
+}
+
+// Probability returns the probability of a class, or 0 if there is none so named.
+func (r Result) Probability(class string) float64 {
+	if i := slices.IndexFunc(r.labels, func(name string) bool { return strings.EqualFold(name, class) }); i >= 0 {
+		return float64(r.Probabilities[i])
+	}
+	return 0
+}
+
+// Predict returns a result for each text. A text longer than the model's window
+// is scored in windows, whose logits are averaged.
+func (m *Model) Predict(ctx context.Context, texts []string) ([]Result, error) {
+	if m.classify == nil {
+		return nil, fmt.Errorf("%s is %w\ntrain one: sentiglot train labelled.csv --encoder %[1]s -o my.model", m.model.Name, ErrNoHead)
+	}
+	answers, err := m.run(ctx, m.classify, texts)
+	if err != nil {
+		return nil, err
+	}
+	results, all := make([]Result, len(texts)), make([]float32, len(texts)*len(m.labels))
+	for i, a := range answers {
+		if a.Windows == 0 {
+			results[i].Note = "empty text"
+			continue
+		}
+		p := all[i*len(m.labels):][:len(m.labels):len(m.labels)]
+		nn.Softmax(a.Values, a.Values, m.model.Temperature)
+		for j, share := range a.Values {
+			p[m.classOf[j]] += share
+		}
+		results[i] = Result{Label: m.labels[slices.Index(p, slices.Max(p))], Probabilities: p, labels: m.labels}
+		if a.Windows > 1 {
+			results[i].Note = fmt.Sprintf("long text: scored in %d windows", a.Windows)
+		}
+	}
+	return results, nil
+}
+
+// Embed returns a vector for each text: by the encoder's own pooling, or the
+// mean of its tokens where it names none. A long text gets its windows' mean.
+func (m *Model) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	answers, err := m.run(ctx, m.embed, texts)
+	if err != nil {
+		return nil, err
+	}
+	vectors := make([][]float32, len(texts))
+	for i, a := range answers {
+		if vectors[i] = a.Values; a.Windows > 1 && m.model.Sentence.Unit() {
+			var length float64
+			for _, x := range a.Values {
+				length = math.Hypot(length, float64(x))
+			}
+			for j := range a.Values {
+				a.Values[j] /= float32(max(length, 1e-12))
+			}
+		}
+	}
+	return vectors, nil
+}
+
+func (m *Model) run(ctx context.Context, net *nn.Network, texts []string) ([]model.Answer, error) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if m.closed {
+		return nil, errClosed
+	}
+	return m.reader.Run(ctx, m.scorer, net, texts)
+}
+
+// Tokenize returns the token ids of a text as given, with the special tokens and
+// however long it is. It returns nil once the model is closed.
+func (m *Model) Tokenize(text string) []int32 {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if m.closed {
+		return nil
+	}
+	return m.reader.Whole(text)
+}
+
+// Close waits for calls in progress and releases the model's files.
+func (m *Model) Close() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.closed {
+		return nil
+	}
+	m.closed = true
+	return errors.Join(m.scorer.Close(), m.model.Close())
+}
