@@ -1,0 +1,185 @@
+package cpu
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/sentiglot/sentiglot/internal/encoder/bert"
+	"github.com/sentiglot/sentiglot/internal/kernel"
+	"github.com/sentiglot/sentiglot/internal/nn"
+	"github.com/sentiglot/sentiglot/internal/testenv"
+)
+
+const classes = 3
+
+func network(t *testing.T, kind string, width, heads int) *nn.Network {
+	c, err := bert.ParseConfig(fmt.Appendf(nil, `{"model_type": %q, "vocab_size": 20, "max_position_embeddings": 90,
+		"hidden_size": %d, "intermediate_size": %d, "num_attention_heads": %d, "num_hidden_layers": 2,
+		"dim": %[2]d, "hidden_dim": %[3]d, "n_heads": %[4]d, "n_layers": 2}`, kind, width, 2*width, heads))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return testenv.Network(c, classes, 0.8/math.Sqrt(float64(width)))
+}
+
+func batch(lengths ...int) (*nn.Batch, []float32) {
+	r, b := rand.New(rand.NewPCG(3, 4)), new(nn.Batch)
+	var targets []float32
+	for _, n := range lengths {
+		text := make([]int32, n)
+		for i := range text {
+			text[i] = r.Int32N(20)
+		}
+		b.Add(text)
+		for range classes {
+			targets = append(targets, r.Float32())
+		}
+	}
+	return b, targets
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func learnAll(net *nn.Network) *nn.Network {
+	for _, p := range nn.Trace(net).Params {
+		p.Learn = true
+	}
+	return net
+}
+
+func lowRank(net *nn.Network) *nn.Network {
+	r := rand.New(rand.NewPCG(5, 6))
+	factor := func(name string, rows, cols int) *nn.Param {
+		return &nn.Param{Name: name, Rows: rows, Cols: cols, Values: nn.Random(rows*cols, 0.1, r), Learn: true}
+	}
+	for _, l := range nn.Trace(net).Linears {
+		l.SetUpdate(factor(l.Weight.Name+".down", 4, l.Weight.Cols), factor(l.Weight.Name+".up", l.Weight.Rows, 4))
+	}
+	return net
+}
+
+func meanPooled(net *nn.Network) *nn.Network {
+	layers := nn.Trace(net)
+	return &nn.Network{Outputs: classes, Forward: func(p nn.Pass) nn.Tensor {
+		x := p.Attend(layers.Linears[0].Forward(p, p.Embed(layers.Embeddings[0])), 2, false, 0.1)
+		return layers.Linears[len(layers.Linears)-1].Forward(p, p.Pool(x, nn.Mean))
+	}}
+}
+
+// gradients returns the loss and each learning parameter's values and gradient.
+func gradients(t *Trainer, b *nn.Batch, targets []float32) (loss float32, values, grads map[string][]float32) {
+	t.team = assemble(t.members)
+	defer t.dismiss()
+	loss, values, grads = must(t.gradient(b, targets, 9)), map[string][]float32{}, map[string][]float32{}
+	for _, p := range t.dense {
+		values[p.Name], grads[p.Name] = t.value(p), slices.Clone(t.params[p].grad)
+	}
+	for p, words := range t.tables {
+		row := words.rows[b.Tokens[0]]
+		values[p.Name], grads[p.Name] = row.slots[nn.Value], slices.Clone(row.grad)
+	}
+	return loss, values, grads
+}
+
+// Dropout is on: its masks follow from the seed, so the loss is still a function.
+func TestGradientsMatchFiniteDifferences(t *testing.T) {
+	b, targets := batch(5, 70, 1, 18)
+	for _, path := range kernel.Paths() {
+		for name, net := range map[string]*nn.Network{
+			"bert":       learnAll(network(t, "bert", 32, 2)),
+			"odd sizes":  learnAll(network(t, "roberta", 18, 3)),
+			"distilbert": learnAll(network(t, "distilbert", 32, 1)),
+			"low rank":   lowRank(network(t, "bert", 32, 2)),
+			"mean":       meanPooled(learnAll(network(t, "bert", 32, 2))),
+		} {
+			trainer, r := must(NewTrainer(Settings{path, kernel.F32, 2}, net)), rand.New(rand.NewPCG(7, 8))
+			_, values, grads := gradients(trainer, b, targets)
+			for _, p := range nn.Trace(net).Params {
+				if !p.Learn {
+					continue
+				}
+				// Half along the gradient, to be well above the noise, and half at random.
+				grad := grads[p.Name]
+				direction := nn.Random(len(grad), 1/math.Sqrt(float64(len(grad))), r)
+				length := float32(math.Sqrt(float64(path.Dot(grad, grad))))
+				path.AddScaled(direction, grad, 1/length)
+				const step = 1e-3
+				path.AddScaled(values[p.Name], direction, step)
+				above, _, _ := gradients(trainer, b, targets)
+				path.AddScaled(values[p.Name], direction, -2*step)
+				below, _, _ := gradients(trainer, b, targets)
+				path.AddScaled(values[p.Name], direction, step)
+				if got, want := path.Dot(grad, direction), (above-below)/(2*step); !(math.Abs(float64(got-want)) < float64(0.01*length+1e-3)) {
+					t.Errorf("%s, %s: the slope along %s is %v, and by finite differences %v", path.Name, name, p.Name, got, want)
+				}
+			}
+		}
+	}
+}
+
+func distance(got, want []float32) float64 {
+	var off, size float64
+	for i := range want {
+		off, size = math.Hypot(off, float64(got[i]-want[i])), math.Hypot(size, float64(want[i]))
+	}
+	return off / size
+}
+
+func TestGradientsAgreeAcrossTypesAndThreads(t *testing.T) {
+	b, targets := batch(80, 3, 66, 77, 40, 81, 9)
+	net := learnAll(network(t, "bert", 128, 4))
+	_, _, want := gradients(must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 1}, net)), b, targets)
+	for _, path := range kernel.Paths() {
+		for kind, tolerance := range map[kernel.Type]float64{kernel.F32: 1e-4, kernel.BF16: 0.05} {
+			_, _, got := gradients(must(NewTrainer(Settings{path, kind, 3}, net)), b, targets)
+			for name := range want {
+				if d := distance(got[name], want[name]); !(d < tolerance) {
+					t.Errorf("%s, %v: the gradient of %s is off by %v", path.Name, kind, name, d)
+				}
+			}
+		}
+	}
+}
+
+func TestScoresAgreeAndDependOnNoOtherText(t *testing.T) {
+	b, _ := batch(7, 88, 1, 33, 65, 16, 2, 49)
+	for _, shape := range [][2]int{{128, 4}, {36, 3}} {
+		net := lowRank(network(t, "roberta", shape[0], shape[1]))
+		want, got := make([]float32, len(b.Ends)*classes), make([]float32, len(b.Ends)*classes)
+		must(0, must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 1}, net)).Score(net, b, want, false))
+		for _, l := range nn.Trace(net).Linears {
+			l.Merge()
+		}
+		for _, path := range kernel.Paths() {
+			for kind, tolerance := range map[kernel.Type]float64{kernel.F32: 1e-4, kernel.BF16: 0.03, kernel.Int8: 0.08} {
+				s := Settings{path, kind, 3}
+				scorer := must(NewScorer(s, must(Pack(s, b, net)), net))
+				must(0, scorer.Score(net, b, got, false))
+				if d := distance(got, want); !(d < tolerance) {
+					t.Errorf("%s, %v, width %d: the scores are off by %v", path.Name, kind, shape[0], d)
+				}
+				s.Threads = 1
+				other := must(NewScorer(s, must(Pack(s, b, net)), net))
+				for i := range b.Ends {
+					var one nn.Batch
+					lo, hi := b.Span(i)
+					one.Add(b.Tokens[lo:hi])
+					for _, scorer := range []*Scorer{scorer, other} {
+						alone := make([]float32, classes)
+						if must(0, scorer.Score(net, &one, alone, true)); !slices.Equal(alone, got[i*classes:][:classes]) {
+							t.Errorf("%s, %v: text %d scores %v alone and %v in a batch", path.Name, kind, i, alone, got[i*classes:][:classes])
+						}
+					}
+				}
+			}
+		}
+	}
+}
