@@ -116,10 +116,15 @@ func allSpaced(lines *pieces, separator string) bool {
 func split(s *Source, lines *pieces, d dialect) (g guess, strict bool) {
 	g.dialect = d
 	p, head, broken := splitter{dialect: d}, lines.preview(), 0
+	quotedRows, needed := 0, false
 	g.rows, _ = sample(s, func(s *Source) (Row, error) {
 		for {
 			at := head.at
 			row, err := p.record(s, head)
+			if p.quotedCell {
+				quotedRows, p.quotedCell = quotedRows+1, false
+				needed = needed || slices.ContainsFunc(row.Cells, func(c Cell) bool { return strings.ContainsAny(c.Text, "\"\t\r\n") })
+			}
 			if errors.Is(err, errQuote) && broken < 20 {
 				broken, head.at = broken+1, at+1
 			} else if err != nil || !row.blank() {
@@ -132,7 +137,8 @@ func split(s *Source, lines *pieces, d dialect) (g guess, strict bool) {
 	if g.width > 1 {
 		g.share = float64(count) / float64(len(g.rows))
 	}
-	return g, p.quotedCell && !p.strayQuote && broken == 0
+	// A program quotes where it must, or as a habit. A rare text in needless quotes is a quotation.
+	return g, (needed || quotedRows*10 > len(g.rows)) && !p.strayQuote && broken == 0
 }
 
 // commonest returns the value that most rows give, the larger on a tie, and their number.

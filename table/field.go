@@ -126,9 +126,10 @@ func (s *Source) TextField(name string) (Field, error) {
 	own := s.where(func(p *profile) bool { return !added[p] && !p.mostly(p.nested) })
 
 	found := filter(own, func(p *profile) bool { return isText(p) && top(p) || named(p) && p.prose() })
-	if found == nil {
-		// A name that says text and a column that reads like text count alike.
+	if found == nil && slices.ContainsFunc(own, (*profile).prose) {
+		// If one column has the name and another the contents, the user must choose.
 		found = filter(own, func(p *profile) bool { return exact(p) && p.wordy() || p.prose() })
+		return s.choose(narrow(found, top), "texts", "--text-column")
 	}
 	if found == nil {
 		found = filter(own, func(p *profile) bool {

@@ -313,8 +313,9 @@ func utf8Text(head []byte) bool {
 			controls++
 		}
 	}
-	if !utf8.Valid(head[:max(len(head)-utf8.UTFMax, 0)]) {
-		controls *= 4
+	share := 3 // UTF-16 is about half control bytes, and compressed data a tenth
+	if len(head)-len(bytes.ToValidUTF8(head, nil)) >= utf8.UTFMax {
+		share = 32
 	}
-	return (controls < 4 || controls*8 < len(head)) && !bytes.HasPrefix(head, []byte("%PDF-"))
+	return (controls < 4 || controls*share < len(head)) && !bytes.HasPrefix(head, []byte("%PDF-"))
 }
