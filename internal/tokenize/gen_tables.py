@@ -34,7 +34,7 @@ LINKER = regex.compile(r"\p{InCB=Linker}")
 def has_normal_form(c: str) -> bool:
     # Any combining mark swaps with the highest class or with the lowest.
     probe = f"\u0345{c}\u0334"
-    return nfkd(probe) != probe
+    return bool(nfkd(probe) != probe)
 
 
 # In the order of the flags in unicode.go.
