@@ -53,8 +53,8 @@ func (s *Source) Field(name string) (Field, error) {
 			return Field{&profile{name: name, at: place{p.at.column, slices.Concat(p.at.path, strings.Split(rest, "."))}}}, nil
 		}
 	}
-	if !slices.ContainsFunc(s.profiles, func(p *profile) bool { return p.filled > 0 }) && len(s.Columns) <= 1 {
-		return Field{s.profiles[0]}, nil // an empty file has every column
+	if s.empty {
+		return Field{s.profiles[0]}, nil
 	}
 	return Field{}, s.ChoiceError(fmt.Sprintf("there is no column %q", name))
 }
@@ -101,11 +101,13 @@ func (s *Source) ChoiceError(problem string) error {
 }
 
 func (s *Source) choose(found []*profile, what, flag string) (Field, error) {
-	switch len(found) {
-	case 0:
-		return Field{}, s.ChoiceError(fmt.Sprintf("no column seems to hold the %s; name it with %s", what, flag))
-	case 1:
+	switch {
+	case len(found) == 1:
 		return Field{found[0]}, nil
+	case s.empty:
+		return Field{}, nil
+	case len(found) == 0:
+		return Field{}, s.ChoiceError(fmt.Sprintf("no column seems to hold the %s; name it with %s", what, flag))
 	}
 	return Field{}, s.ChoiceError(fmt.Sprintf("%q or %q could hold the %s; choose with %s", found[0].name, found[1].name, what, flag))
 }

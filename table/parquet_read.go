@@ -19,7 +19,8 @@ import (
 // A parquetSchema is a file's schema, and the same as a tree of shapes.
 type parquetSchema struct {
 	*parquet.Schema
-	root shape
+	root   shape
+	pandas string // its note of the index and the time zones
 }
 
 // A shape is a node of the schema, with what is needed to put its values
@@ -78,7 +79,8 @@ func readParquet(in *input, data *io.SectionReader, _ *Options) (_ []*Source, er
 		return nil, err
 	}
 	leaves := 0
-	schema := &parquetSchema{file.Schema(), newShape(file.Schema(), "", shape{}, &leaves, 0)}
+	schema := &parquetSchema{Schema: file.Schema(), root: newShape(file.Schema(), "", shape{}, &leaves, 0)}
+	schema.pandas, _ = file.Lookup("pandas")
 	if leaves == 0 || leaves > maxColumns {
 		return nil, fmt.Errorf("it has %d columns, and the limit is %d", leaves, maxColumns)
 	}
@@ -98,6 +100,7 @@ func readParquet(in *input, data *io.SectionReader, _ *Options) (_ []*Source, er
 		return nil, err
 	}
 	s.profile(head)
+	s.empty = head == nil
 	s.next = replay(head, next)
 	return []*Source{s}, nil
 }

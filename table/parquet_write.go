@@ -126,6 +126,9 @@ func newParquetEncoder(w io.Writer, names []string, types []valueTypes, copied *
 		e.convert = append(e.convert, convert)
 	}
 	e.writer = parquet.NewWriter(w, parquet.NewSchema("schema", group), parquet.Compression(&parquet.Snappy))
+	if copied != nil && copied.pandas != "" {
+		e.writer.SetKeyValueMetadata("pandas", copied.pandas)
+	}
 	return e
 }
 

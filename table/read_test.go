@@ -126,6 +126,7 @@ func TestAwkwardTexts(t *testing.T) {
 		{"a.jsonl", `{"text":"\ud83d\ude00\n"}` + "\n" + `{"text":null}` + "\n{}", Options{}, []string{"😀\n", "", ""}},
 		{"a.csv", "", Options{}, nil},
 		{"a.csv", "id,text\n", Options{}, nil},
+		{"a.csv", "rhif,sylw\n", Options{}, nil},
 		{"a.json", "[]", Options{}, nil},
 	} {
 		r, err := openAs(t, c.file, c.content, c.options)

@@ -210,6 +210,7 @@ func (s *Source) stream(p *pieces, preview, parse parser) error {
 		return err
 	}
 	s.profile(rows)
+	s.empty = rows == nil && errors.Is(err, io.EOF)
 	s.next = func(s *Source) (Row, error) { return parse(s, p) }
 	return p.failure()
 }

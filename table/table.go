@@ -127,6 +127,7 @@ type Source struct {
 	schema   *parquetSchema
 	keys     map[string]int // the index of each JSON key in Columns
 	profiles []*profile
+	empty    bool     // it has no rows, so any column will do
 	notes    []string // for Options.Notify
 	input    *input
 	// next reads a row. It takes the Source because a file that is opened

@@ -302,6 +302,7 @@ func (w *workbook) readSheet(s *Source, in *input, name string, o *Options) erro
 		s.Columns = append(s.Columns, make([]string, max(len(row.Cells)-len(s.Columns), 0))...)
 	}
 	s.profile(rows)
+	s.empty = len(rows) == 0
 	rest := replay(rows, next)
 	var held Row
 	previous := first.line

@@ -23,7 +23,9 @@ func (e *run) modelClasses(system System) []string {
 			class, ok = e.Labels[strconv.Itoa(i)]
 		}
 		if polarity, isPolarity := label.Polarity(name); !ok && isPolarity {
-			class = polarity
+			if class, ok = e.Labels[polarity]; !ok {
+				class = polarity
+			}
 		} else if !ok {
 			class = name
 		} else if class != "" && class != name {

@@ -59,6 +59,9 @@ func (m Map) Resolve(values, known []string) (map[string]string, error) {
 	for _, value := range values {
 		key := Key(value)
 		class, ok := m[key]
+		if !ok { // neutral=drop is meant for NEU and 0 too
+			class, ok = m[cmp.Or(spellings()[key], signed[key])]
+		}
 		if ok {
 			class = cmp.Or(named[Key(class)], class)
 		} else {

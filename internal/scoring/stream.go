@@ -65,7 +65,7 @@ func (p Pipeline[B, T]) Run(ctx context.Context) error {
 }
 
 func (p Pipeline[B, T]) dispatch(ctx context.Context, jobs chan<- *job[B, T], slots chan struct{}) {
-	seen := memory[T]{limit: p.Remember, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
+	seen := newMemory[T](p.Remember)
 	for {
 		batch, texts, err := p.Next()
 		j := &job[B, T]{batch: batch, done: make(chan error, 1)}
@@ -111,6 +111,10 @@ type memory[T any] struct {
 	limit       int
 	seeds       [2]maphash.Seed
 	recent, old map[[2]uint64]*T
+}
+
+func newMemory[T any](limit int) *memory[T] {
+	return &memory[T]{limit: limit, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
 }
 
 func (m *memory[T]) place(text string) (result *T, isNew bool) {

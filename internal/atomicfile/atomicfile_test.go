@@ -1,0 +1,74 @@
+package atomicfile
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func writing(content string, result error) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, content)
+		return errors.Join(err, result)
+	}
+}
+
+func wantFile(t *testing.T, path, content string, inFolder int) {
+	t.Helper()
+	got, _ := os.ReadFile(path)
+	if entries, _ := os.ReadDir(filepath.Dir(path)); string(got) != content || len(entries) != inFolder {
+		t.Fatalf("got %q in a folder of %v, want %q and %d files", got, entries, content, inFolder)
+	}
+}
+
+func TestWholeOrNotAtAll(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.csv")
+	check(t, Write(path, writing("old", nil)))
+	if err := Write(path, writing("half", io.ErrShortWrite)); !errors.Is(err, io.ErrShortWrite) {
+		t.Fatal(err)
+	}
+	wantFile(t, path, "old", 1)
+
+	killed, err := Create(path)
+	check(t, err)
+	killed.file.Close()
+	wantFile(t, path, "old", 2)
+	Sweep(path)
+	wantFile(t, path, "old", 1)
+}
+
+func TestLinksAndPermissionsAreKept(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs Unix links and permissions")
+	}
+	dir := t.TempDir()
+	path, link := filepath.Join(dir, "a"), filepath.Join(dir, "link")
+	check(t, errors.Join(os.WriteFile(path, nil, 0o600), os.Symlink(path, link)))
+	check(t, Write(link, writing("new", nil)))
+	wantFile(t, path, "new", 2)
+	if info, _ := os.Stat(path); info.Mode().Perm() != 0o600 {
+		t.Errorf("got the mode %v", info.Mode())
+	}
+}
+
+func TestWorkSurvivesATargetThatCannotBeReplaced(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.csv")
+	err := Write(path, func(w io.Writer) error { return writing("work", os.Mkdir(path, 0o700))(w) })
+	if err == nil {
+		t.Fatal("a file replaced a folder")
+	}
+	_, kept, _ := strings.Cut(err.Error(), "The finished file is ")
+	Sweep(path)
+	wantFile(t, kept, "work", 2)
+}
