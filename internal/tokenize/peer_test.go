@@ -45,7 +45,7 @@ func (c checkpoint) read(t testing.TB) folder {
 }
 
 // compare checks our ids against the peer's. With resave, transformers loads
-// the files and we read what it saves.
+// the files and both sides read what it saves.
 func compare(t *testing.T, f folder, texts []string, resave bool) {
 	t.Helper()
 	dir := t.TempDir()

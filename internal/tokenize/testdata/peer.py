@@ -17,9 +17,12 @@ def load(folder: Path, save_to: list[str]) -> Tokenizer:
     from transformers import AutoTokenizer
 
     auto = AutoTokenizer.from_pretrained(folder)
-    for path in save_to:
-        auto.save_pretrained(path)
-    return auto.backend_tokenizer
+    if not save_to:
+        return auto.backend_tokenizer
+    # Not the same as auto: transformers parses Unigram scores exactly and
+    # tokenizers does not, so they break a few ties differently.
+    auto.save_pretrained(save_to[0])
+    return load(Path(save_to[0]), [])
 
 
 def main() -> None:
