@@ -19,15 +19,13 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/sentiglot/sentiglot/internal/label"
 	"github.com/sentiglot/sentiglot/internal/model"
 	"github.com/sentiglot/sentiglot/internal/nn"
 )
 
 // ErrNoHead is what Predict wraps when the model is a bare encoder.
-var ErrNoHead = errors.New("an encoder with no head that picks one label for a text")
+var ErrNoHead = model.ErrNoHead
 
 var errClosed = errors.New("the model is closed")
 
@@ -64,21 +62,16 @@ func Open(ctx context.Context, name string, opts ...Option) (*Model, error) {
 }
 
 func (m *Model) load(ctx context.Context, o options) error {
-	settings, err := o.settings(false)
+	device, err := o.device(false)
 	if err != nil {
 		return err
 	}
 	if err := m.model.Load(ctx); err != nil {
 		return err
 	}
-	var digest string
-	var both errgroup.Group
-	both.Go(func() (err error) { digest, err = m.model.Verify(ctx); return err })
-	both.Go(func() (err error) { m.reader, err = m.model.Reader(ctx); return err })
-	if err := both.Wait(); err != nil {
+	if m.reader, err = m.model.Reader(ctx); err != nil {
 		return err
 	}
-
 	m.model.Merge()
 	m.embed, m.classify = m.model.Embed(), m.model.Classify()
 	nets := []*nn.Network{m.embed}
@@ -86,8 +79,8 @@ func (m *Model) load(ctx context.Context, o options) error {
 		nets = append(nets, m.classify)
 	}
 	m.labels, m.classOf = rename(m.model.Labels, o.labels)
-	m.fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, digest, settings.Path.Name, settings.Type, m.labels, m.classOf)))
-	m.scorer, err = m.model.Scorer(settings, m.reader, digest, nets...)
+	m.fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, m.model.Digest, device, m.labels, m.classOf)))
+	m.scorer, err = m.model.Scorer(device, m.reader, nets...)
 	return err
 }
 
@@ -144,7 +137,7 @@ func (r Result) Probability(class string) float64 {
 // is scored in windows, whose logits are averaged.
 func (m *Model) Predict(ctx context.Context, texts []string) ([]Result, error) {
 	if m.classify == nil {
-		return nil, fmt.Errorf("%s is %w\ntrain one: sentiglot train labelled.csv --encoder %[1]s -o my.model", m.model.Name, ErrNoHead)
+		return nil, m.model.NoHead()
 	}
 	answers, err := m.run(ctx, m.classify, texts)
 	if err != nil {

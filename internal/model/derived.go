@@ -11,16 +11,21 @@ import (
 	"strings"
 
 	"github.com/sentiglot/sentiglot/internal/cache"
+	"github.com/sentiglot/sentiglot/internal/device"
 	"github.com/sentiglot/sentiglot/internal/device/cpu"
+	"github.com/sentiglot/sentiglot/internal/device/cuda"
 	"github.com/sentiglot/sentiglot/internal/kernel"
 	"github.com/sentiglot/sentiglot/internal/nn"
 	"github.com/sentiglot/sentiglot/internal/tokenize"
 )
 
 // tokenizerFiles are all those that a tokenizer may be made of.
+// The first few are enough if the first is there.
 var tokenizerFiles = []string{
 	"tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "vocab.txt", "vocab.json", "merges.txt",
 }
+
+const modernTokenizerFiles = 3
 
 // sample is the text on which int8 layers are fitted to their inputs. What it
 // finds are channels that are large whatever the text, so a little is enough.
@@ -40,12 +45,14 @@ func (m *Model) derive(key cache.Key, build func() ([]byte, error)) ([]byte, err
 	return block.Data, nil
 }
 
+func (m *Model) compile(ctx context.Context) ([]byte, error) {
+	return tokenize.Compile(func(name string) ([]byte, error) { return m.source.read(ctx, name) })
+}
+
 // Reader returns the model's way from texts to tokens.
 func (m *Model) Reader(ctx context.Context) (*Reader, error) {
 	key := cache.Key{Source: m.source.place, Kind: "tokenizer", Stamp: fmt.Sprint(tokenize.Version, " ", m.source.stamp())}
-	block, err := m.derive(key, func() ([]byte, error) {
-		return tokenize.Compile(func(name string) ([]byte, error) { return m.source.read(ctx, name) })
-	})
+	block, err := m.derive(key, func() ([]byte, error) { return m.compile(ctx) })
 	if err != nil {
 		return nil, err
 	}
@@ -65,22 +72,21 @@ func (m *Model) Reader(ctx context.Context) (*Reader, error) {
 	return r, m.explain(err)
 }
 
-// Verify checks the weights against their checksums, and that the encoder is the
-// one that the model was trained on. It returns a digest of all the weights and
-// of what describes the network. It follows Load.
-func (m *Model) Verify(ctx context.Context) (digest string, err error) {
+// verify checks the weights against their checksums, and that the encoder is the
+// one that the model was trained on. It sets the digest.
+func (m *Model) verify(ctx context.Context) error {
 	f, err := m.source.weights(ctx, ".")
 	if err != nil {
-		return "", m.explain(err)
+		return m.explain(err)
 	}
 	h := sha256.New()
 	if err := f.Sample(h); err != nil {
-		return "", m.explain(err)
+		return m.explain(err)
 	}
 	key := cache.Key{Source: m.source.place, Kind: "checksum", Stamp: fmt.Sprintf("%s %x", m.source.stamp(), h.Sum(nil))}
 	sum, err := m.derive(key, func() ([]byte, error) { return m.source.checksum(f) })
 	if err != nil {
-		return "", err
+		return err
 	}
 	m.source.Checksum = string(sum)
 	h.Write(sum)
@@ -98,15 +104,20 @@ func (m *Model) Verify(ctx context.Context) (digest string, err error) {
 				m.source.Name, m.Header.Encoder.Checksum)
 		}
 	}
-	return fmt.Sprintf("%x", h.Sum(nil)), m.explain(err)
+	m.Digest = fmt.Sprintf("%x", h.Sum(nil))
+	return m.explain(err)
 }
 
-// Scorer packs the networks for the processor, or maps what an earlier run
-// packed. Digest is what Verify returned.
-func (m *Model) Scorer(s cpu.Settings, r *Reader, digest string, nets ...*nn.Network) (nn.Scorer, error) {
+// Scorer puts the networks on a device. For the processor it packs them, or maps
+// what an earlier run packed.
+func (m *Model) Scorer(d device.Device, r *Reader, nets ...*nn.Network) (nn.Scorer, error) {
+	if d.CUDA {
+		return cuda.NewScorer(d.Type, nets...)
+	}
+	s := d.Settings
 	key := cache.Key{
-		Source: m.place, Kind: fmt.Sprint(m.Name, " ", s.Path.Name, " ", s.Path.Native(s.Type), " ", len(nets)),
-		Stamp: fmt.Sprintf("%d %s %x", cpu.PackVersion, digest, sha256.Sum256([]byte(sample))),
+		Source: m.place, Kind: fmt.Sprint(m.Name, " ", d, " ", m.Recipe, " ", len(nets)),
+		Stamp: fmt.Sprintf("%d %s %x", cpu.PackVersion, m.Digest+m.source.stamp(), sha256.Sum256([]byte(sample))),
 	}
 	if _, ready := Ready[m.Name]; !ready {
 		key.Kind = strings.TrimPrefix(key.Kind, m.Name)

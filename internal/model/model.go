@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -54,6 +53,10 @@ type Model struct {
 	Classifier *bert.Classifier
 	Linear     *nn.Linear // on the sentence vector
 
+	// Digest changes with any of the weights as loaded, or what describes them.
+	Digest string
+
+	merged  []*nn.Param // low-rank updates that are now part of the weights
 	options Options
 	own     *weights.File // what was trained, in a model that refers to its encoder
 	place   string        // of the model itself, on disk
@@ -142,8 +145,8 @@ func (m *Model) explain(err error) error {
 	return fmt.Errorf("model %s: %w", m.Name, err)
 }
 
-// Loader returns a loader of the model's tensors: its own first, then its encoder's.
-func (m *Model) Loader(ctx context.Context) *nn.Loader {
+// loader returns a loader of the model's tensors: its own first, then its encoder's.
+func (m *Model) loader(ctx context.Context) *nn.Loader {
 	l := new(nn.Loader)
 	oldNames := strings.NewReplacer("LayerNorm.weight", "LayerNorm.gamma", "LayerNorm.bias", "LayerNorm.beta")
 	l.Find = func(name string) (nn.Values, []int) {
@@ -168,9 +171,10 @@ func (m *Model) Loader(ctx context.Context) *nn.Loader {
 	return l
 }
 
-// Load declares the networks, downloading the encoder's weights if need be.
+// Load declares the networks and verifies their weights, which it downloads if
+// need be.
 func (m *Model) Load(ctx context.Context) (err error) {
-	l := m.Loader(ctx)
+	l := m.loader(ctx)
 	m.Encoder = bert.Load(m.Config, l)
 	m.Sentence = m.Encoder.Mean()
 	if m.Labels != nil && m.Recipe != Head {
@@ -178,13 +182,33 @@ func (m *Model) Load(ctx context.Context) (err error) {
 	} else if m.Sentence, err = m.Encoder.LoadSentence(func(name string) ([]byte, error) { return m.source.describe(ctx, name) }, l); err != nil {
 		return m.explain(err)
 	}
-	if m.Recipe == Head {
+	if m.Recipe == Head && m.Labels != nil {
 		m.Linear = l.Linear(nn.Linear{Exact: true}, Head, len(m.Labels), m.Sentence.Width)
 	}
 	if m.Sentence.Lower {
 		m.Preparation = lowerCase
 	}
-	return m.explain(l.Err)
+	if l.Err != nil {
+		return m.explain(l.Err)
+	}
+	return m.verify(ctx)
+}
+
+// Fetch loads the model and has its tokenizer's files at hand too.
+func (m *Model) Fetch(ctx context.Context) error {
+	if err := m.Load(ctx); err != nil {
+		return err
+	}
+	_, err := m.compile(ctx)
+	return m.explain(err)
+}
+
+// ErrNoHead marks a bare encoder where a classifier is needed.
+var ErrNoHead = errors.New("an encoder with no head that picks one label for a text")
+
+// NoHead returns ErrNoHead, with the remedy.
+func (m *Model) NoHead() error {
+	return fmt.Errorf("%s is %w\ntrain one: sentiglot train labelled.csv --encoder %[1]s -o my.model", m.Name, ErrNoHead)
 }
 
 // Embed returns the network from tokens to sentence vectors.
@@ -204,12 +228,23 @@ func (m *Model) Classify() *nn.Network {
 // Merge folds any low-rank updates into the weights.
 func (m *Model) Merge() {
 	for _, l := range m.Encoder.Linears() {
-		l.Merge()
+		if l.Down != nil {
+			m.merged = append(m.merged, l.Down.Weight, l.Up.Weight)
+			l.Merge()
+		}
 	}
 }
 
-// Paths returns the files and folders that the model is read from.
-func (m *Model) Paths() []string { return slices.Compact([]string{m.place, m.source.place}) }
+// NotAt returns an error if writing to path would replace what the model is read from.
+func (m *Model) NotAt(path string) error {
+	target, err := os.Stat(path)
+	for _, place := range []string{m.place, m.source.place, filepath.Join(m.source.place, weightsFile)} {
+		if info, _ := os.Stat(place); err == nil && os.SameFile(info, target) {
+			return fmt.Errorf("the output %s is what the model is read from; choose another name", path)
+		}
+	}
+	return nil
+}
 
 // Close releases the model's files, and with them its tokenizer and packed weights.
 func (m *Model) Close() (err error) {

@@ -53,10 +53,23 @@ func (l *Linear) SetUpdate(down, up *Param) {
 
 // Merge folds the update into the weight, after which it costs nothing.
 func (l *Linear) Merge() {
-	if l.Down != nil {
-		l.Weight.Values = merged{l.Weight.Values, l.Down.Weight, l.Up.Weight}
-		l.Down, l.Up = nil, nil
+	l.Weight.Values = merged{l.Weight.Values, l.Down.Weight, l.Up.Weight}
+	l.Down, l.Up = nil, nil
+}
+
+// Scale multiplies the layer's outputs by a factor.
+func (l *Linear) Scale(factor float32) {
+	l.Weight.Values, l.Bias.Values = scaled{l.Weight.Values, factor}, scaled{l.Bias.Values, factor}
+}
+
+// Select keeps the given outputs of the layer, in the given order.
+func (l *Linear) Select(outputs []int) {
+	weights, biases := Stack{Size: l.Weight.Cols}, Stack{Size: 1}
+	for _, i := range outputs {
+		weights.Parts = append(weights.Parts, From(l.Weight.Values, i*l.Weight.Cols))
+		biases.Parts = append(biases.Parts, From(l.Bias.Values, i))
 	}
+	l.Weight.Rows, l.Weight.Values, l.Bias.Cols, l.Bias.Values = len(outputs), weights, len(outputs), biases
 }
 
 // Norm is layer normalisation.

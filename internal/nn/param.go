@@ -74,16 +74,41 @@ func (s Stack) Read(dst []float32, offset int) error {
 type Patch struct {
 	Base Values
 	Cols int
-	Row  func(i int) []float32 // nil for a row that has not
+	Rows map[int][]float32
 }
 
 func (p Patch) Read(dst []float32, offset int) error {
 	err := p.Base.Read(dst, offset)
 	for at := 0; at < len(dst); at += p.Cols {
-		copy(dst[at:], p.Row((offset+at)/p.Cols))
+		copy(dst[at:], p.Rows[(offset+at)/p.Cols])
 	}
 	return err
 }
+
+// scaled is values times a factor.
+type scaled struct {
+	base   Values
+	factor float32
+}
+
+func (s scaled) Read(dst []float32, offset int) error {
+	err := s.base.Read(dst, offset)
+	for i := range dst {
+		dst[i] *= s.factor
+	}
+	return err
+}
+
+// shifted is values from a place on.
+type shifted struct {
+	base  Values
+	start int
+}
+
+func (s shifted) Read(dst []float32, offset int) error { return s.base.Read(dst, s.start+offset) }
+
+// From returns the values from the given one on.
+func From(v Values, start int) Values { return shifted{v, start} }
 
 // merged is a weight plus its low-rank update.
 type merged struct {

@@ -8,10 +8,7 @@ func Own(p *nn.Param) Entry { return Floats(p.Name, p.Shape(1), p.Values.Read) }
 // Foreign returns a parameter as a transformers checkpoint holds it.
 func Foreign(p *nn.Param) (entries []Entry) {
 	for i, name := range p.Foreign {
-		start := i * p.Size() / len(p.Foreign)
-		entries = append(entries, Floats(name, p.Shape(len(p.Foreign)), func(dst []float32, offset int) error {
-			return p.Values.Read(dst, start+offset)
-		}))
+		entries = append(entries, Floats(name, p.Shape(len(p.Foreign)), nn.From(p.Values, i*p.Size()/len(p.Foreign)).Read))
 	}
 	return entries
 }

@@ -1,4 +1,17 @@
-// Package small is the default model. Import it for its effect:
+// Package small is the default model: our trained weights, which are inside the
+// program, on a multilingual MiniLM encoder, which is downloaded on first use
+// (470 MB). NOTICE, beside this file, gives their terms. Import it for its effect:
 //
 //	import _ "github.com/sentiglot/sentiglot/models/small"
 package small
+
+import (
+	_ "embed" // for the weights
+
+	"github.com/sentiglot/sentiglot/internal/model"
+)
+
+//go:embed small.model
+var file string
+
+func init() { model.Ready["small"] = file }

@@ -81,9 +81,18 @@ type Classifier struct {
 
 // LoadClassifier declares the head's weights.
 func (e *Encoder) LoadClassifier(l *nn.Loader, classes int) *Classifier {
+	return e.classifier(l, l, classes)
+}
+
+// NewClassifier is LoadClassifier with a last layer drawn at random.
+func (e *Encoder) NewClassifier(l *nn.Loader, classes int) *Classifier {
+	return e.classifier(l, &nn.Loader{Find: func(string) (nn.Values, []int) { return nil, nil }, Random: l.Random}, classes)
+}
+
+func (e *Encoder) classifier(dense, out *nn.Loader, classes int) *Classifier {
 	return &Classifier{
-		Dense: l.Linear(nn.Linear{Exact: true}, "classifier.dense", e.Width, e.Width, e.family.dense),
-		Out:   l.Linear(nn.Linear{Exact: true}, "classifier.out", classes, e.Width, e.family.out),
+		Dense: dense.Linear(nn.Linear{Exact: true}, "classifier.dense", e.Width, e.Width, e.family.dense),
+		Out:   out.Linear(nn.Linear{Exact: true}, "classifier.out", classes, e.Width, e.family.out),
 	}
 }
 

@@ -1,0 +1,169 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sentiglot/sentiglot/internal/hub"
+	"github.com/sentiglot/sentiglot/internal/model"
+)
+
+func init() { commands = append(commands, modelCommand) }
+
+func modelCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "model", Short: "List, describe, download and export models", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usagef("name what to do: list, info, pull or export") },
+	}
+	cmd.AddCommand(
+		&cobra.Command{Use: "list", Short: "List the ready models, and those downloaded", Args: cobra.NoArgs, RunE: listModels},
+		infoCommand(), pullCommand(), exportCommand(),
+	)
+	return cmd
+}
+
+// finding returns how to find a model for a command that does not run it.
+func (f *modelFlags) finding() model.Options {
+	return model.Options{Hub: hub.Client{Progress: downloadProgress()}, Cache: model.DefaultCache(), Encoder: f.encoder}
+}
+
+func listModels(*cobra.Command, []string) error {
+	cached, err := hub.Client{}.Cached()
+	if err != nil {
+		return err
+	}
+	var list strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(model.Ready)) {
+		h, _ := model.Peek(name)
+		fmt.Fprintf(&list, "%s\tready, on %s\n", name, h.Encoder.Name)
+	}
+	for _, entry := range cached {
+		fmt.Fprintf(&list, "%s\tdownloaded, %d MB\n", entry.Repo, entry.Bytes/1e6)
+	}
+	_, err = io.WriteString(stdout(), list.String())
+	return err
+}
+
+func infoCommand() *cobra.Command {
+	var f modelFlags
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "info [MODEL]", Short: "Describe a model", Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name := cmp.Or(strings.Join(args, ""), model.Default)
+			h, ours := model.Peek(name)
+			var network string
+			if !ours {
+				m, err := model.Open(cmd.Context(), name, f.finding())
+				if err != nil {
+					return err
+				}
+				defer m.Close()
+				c := m.Config
+				h, network = m.Header, fmt.Sprintf("%s, %d layers, %d wide, in windows of %d tokens", c.Type, c.Layers, c.Width, c.Window())
+			}
+			if asJSON {
+				return printJSON(h)
+			}
+			_, err := io.WriteString(stdout(), formatHeader(name, network, h))
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	return cmd
+}
+
+func formatHeader(name, network string, h model.Header) string {
+	var text strings.Builder
+	line := func(what, value string) {
+		if value != "" {
+			fmt.Fprintf(&text, "%-12s %s\n", what, oneLine(value))
+		}
+	}
+	line("model", name)
+	line("labels", cmp.Or(strings.Join(h.Labels, ", "), "none: an encoder, for embed and train"))
+	line("network", network)
+	line("recipe", h.Recipe)
+	line("encoder", h.Encoder.Name)
+	line("commit", h.Encoder.Commit)
+	line("sha256", h.Encoder.Checksum)
+	if h.Standalone {
+		line("standalone", "yes: the file holds the encoder")
+	}
+	if h.Format > 0 {
+		line("preparation", h.Preparation)
+		line("temperature", fmt.Sprintf("%.3f", h.Temperature))
+	}
+	for _, t := range h.Training {
+		line("training", fmt.Sprintf("%s on %d rows: %d epochs, batch %d, rate %g, seed %d", t.Recipe, t.Rows, t.Epochs, t.Batch, t.Rate, t.Seed))
+		line("data", t.Description)
+	}
+	return text.String()
+}
+
+func pullCommand() *cobra.Command {
+	var f modelFlags
+	cmd := &cobra.Command{
+		Use:   "pull [MODEL]",
+		Short: "Download a model, or bring it up to date and repair it",
+		Long:  "Downloads what a model needs, checks it, and packs it, so that later commands start at once and need no network.",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name, options := cmp.Or(strings.Join(args, ""), model.Default), f.finding()
+			options.Refresh = true
+			fresh, err := model.Open(cmd.Context(), name, options)
+			if err != nil {
+				return err
+			}
+			defer fresh.Close()
+			if err := fresh.Fetch(cmd.Context()); err != nil {
+				return err
+			}
+			packed, err := f.open(cmd.Context(), name)
+			if err != nil {
+				return err
+			}
+			notef("%s is ready", name)
+			return packed.Close()
+		},
+	}
+	f.registerEngine(cmd)
+	return cmd
+}
+
+func exportCommand() *cobra.Command {
+	var f modelFlags
+	var format, output string
+	cmd := &cobra.Command{
+		Use:   "export MODEL --format hf|standalone -o PATH",
+		Short: "Write a model for transformers, or as one file that needs no hub",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			export, ok := model.Exports[strings.ToLower(format)]
+			if !ok {
+				return usagef("there is no format %q; use hf or standalone", format)
+			}
+			m, err := model.Open(cmd.Context(), args[0], f.finding())
+			if err != nil {
+				return err
+			}
+			defer m.Close()
+			if err := export(m, cmd.Context(), output); err != nil {
+				return err
+			}
+			notef("wrote %s", output)
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&format, "format", "", "`hf` for a folder that transformers loads, or standalone")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `PATH`")
+	cmd.Flags().StringVar(&f.encoder, "encoder", "", "the `FOLDER` or hub name of the model's encoder, if it has moved since training")
+	_, _ = cmd.MarkFlagRequired("format"), cmd.MarkFlagRequired("output")
+	return cmd
+}

@@ -1,0 +1,154 @@
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/sentiglot/sentiglot/internal/atomicfile"
+	"github.com/sentiglot/sentiglot/internal/encoder/bert"
+	"github.com/sentiglot/sentiglot/internal/nn"
+	"github.com/sentiglot/sentiglot/internal/weights"
+)
+
+// Exports holds the ways to write an opened model out, by the format's name.
+var Exports = map[string]func(*Model, context.Context, string) error{"hf": (*Model).exportFolder, "standalone": (*Model).exportFile}
+
+func (m *Model) loadForExport(ctx context.Context, path string) error {
+	if m.Labels == nil {
+		return m.NoHead()
+	}
+	if err := m.NotAt(path); err != nil {
+		return err
+	}
+	return m.Fetch(ctx)
+}
+
+// exportFile writes one file that holds the encoder too.
+func (m *Model) exportFile(ctx context.Context, path string) error {
+	if err := m.loadForExport(ctx, path); err != nil {
+		return err
+	}
+	if m.Standalone = true; m.Recipe == "" {
+		m.Recipe = Finetune // which is what someone else's classifier amounts to
+	}
+	return m.Save(ctx, path)
+}
+
+// exportFolder writes a new folder that transformers loads as a classifier or,
+// for a head on sentence vectors, that sentence-transformers loads as an
+// encoder whose vectors are the logits. The temperature goes into the weights.
+func (m *Model) exportFolder(ctx context.Context, folder string) error {
+	if entries, err := os.ReadDir(folder); len(entries) > 0 || err != nil && !os.IsNotExist(err) {
+		return fmt.Errorf("%s exists; name a new or empty folder", folder)
+	}
+	if err := m.loadForExport(ctx, folder); err != nil {
+		return err
+	}
+	if m.Classifier != nil && m.Preparation != asGiven {
+		return errors.New("the model puts texts in lower case first, which a transformers folder cannot say")
+	}
+	files, err := m.files(ctx)
+	if err != nil {
+		return err
+	}
+	m.Merge()
+	tensors := map[string][]weights.Entry{}
+	if m.Classifier != nil {
+		m.Classifier.Out.Scale(1 / m.Temperature)
+	} else if err := m.addHeadModule(files); err != nil {
+		return err
+	}
+	for _, p := range nn.Trace(m.Classify()).Params {
+		for _, e := range weights.Foreign(p) {
+			module := path.Dir(e.Name)
+			if e.Name = path.Base(e.Name); m.Classifier == nil {
+				e.Name = strings.TrimPrefix(e.Name, m.Config.Prefix())
+			}
+			tensors[module] = append(tensors[module], e)
+		}
+	}
+	if files["config.json"], err = m.exportConfig(files["config.json"]); err != nil {
+		return err
+	}
+	return writeFolder(filepath.Clean(folder), files, tensors)
+}
+
+func (m *Model) exportConfig(original []byte) ([]byte, error) {
+	var config map[string]any
+	if err := json.Unmarshal(original, &config); err != nil {
+		return nil, err
+	}
+	names, numbers := map[int]string{}, map[string]int{}
+	for i, name := range m.Labels {
+		names[i], numbers[name] = name, i
+	}
+	for _, key := range []string{"_name_or_path", "num_labels", "_num_labels", "problem_type", "torch_dtype"} {
+		delete(config, key)
+	}
+	config["architectures"], config["dtype"] = []string{m.Config.Class(m.Classifier != nil)}, "float32"
+	config["id2label"], config["label2id"] = names, numbers
+	return json.MarshalIndent(config, "", "  ")
+}
+
+// addHeadModule makes the head one more dense module of a sentence encoder.
+func (m *Model) addHeadModule(files map[string][]byte) error {
+	const types = "sentence_transformers.models."
+	modules := []bert.Module{{Name: "0", Type: types + "Transformer"}, {Index: 1, Name: "1", Path: "1_Pooling", Type: types + "Pooling"}}
+	configs := map[string]any{"sentence_bert_config.json": map[string]any{"max_seq_length": m.Config.Window(), "do_lower_case": m.Sentence.Lower}}
+	if files["modules.json"] == nil {
+		configs["1_Pooling/config.json"] = map[string]any{"word_embedding_dimension": m.Config.Width, "pooling_mode_mean_tokens": true}
+	} else if err := json.Unmarshal(files["modules.json"], &modules); err != nil {
+		return err
+	}
+	folder := fmt.Sprint(len(modules), "_Dense")
+	configs["modules.json"] = append(modules, bert.Module{Index: len(modules), Name: fmt.Sprint(len(modules)), Path: folder, Type: types + "Dense"})
+	configs[folder+"/config.json"] = map[string]any{
+		"in_features": m.Sentence.Width, "out_features": len(m.Labels), "bias": true, "activation_function": "torch.nn.modules.linear.Identity",
+	}
+	m.Linear.Scale(1 / m.Temperature)
+	m.Linear.Weight.Foreign, m.Linear.Bias.Foreign = []string{folder + "/linear.weight"}, []string{folder + "/linear.bias"}
+	var err error
+	for name, config := range configs {
+		if files[name], err = json.MarshalIndent(config, "", "  "); err != nil {
+			break
+		}
+	}
+	return err
+}
+
+// writeFolder makes a folder appear whole or not at all.
+func writeFolder(folder string, files map[string][]byte, tensors map[string][]weights.Entry) error {
+	parent, err := os.MkdirTemp(filepath.Dir(folder), "."+filepath.Base(folder))
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(parent)
+	draft := filepath.Join(parent, "draft")
+	write := func(name string, contents func(io.Writer) error) {
+		at := filepath.Join(draft, filepath.FromSlash(name))
+		if err == nil {
+			err = os.MkdirAll(filepath.Dir(at), 0o777)
+		}
+		if err == nil {
+			err = atomicfile.Write(at, contents)
+		}
+	}
+	for name, data := range files {
+		write(name, weights.Raw(name, data).Write)
+	}
+	for module, entries := range tensors {
+		write(path.Join(module, weightsFile), func(w io.Writer) error { return weights.Write(w, map[string]string{"format": "pt"}, entries) })
+	}
+	if err != nil {
+		return err
+	}
+	os.Remove(folder) // if it is there, it is empty
+	return os.Rename(draft, folder)
+}

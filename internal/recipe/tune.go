@@ -1,0 +1,117 @@
+package recipe
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/sentiglot/sentiglot/internal/label"
+	"github.com/sentiglot/sentiglot/internal/model"
+	"github.com/sentiglot/sentiglot/internal/nn"
+	"github.com/sentiglot/sentiglot/internal/train"
+)
+
+// defaultRank keeps a model on MiniLM under 6 MB.
+const defaultRank = 16
+
+func finetuneDefaults(width, rows int) train.Settings {
+	s := train.Settings{Epochs: 3, Batch: 32, Rate: 1e-4, Decay: 0.01, Balance: 0.5}
+	if width > 512 {
+		s.Rate = 3e-5
+	}
+	if rows < 1000 {
+		s.Epochs, s.Batch, s.Rate = 4, 16, s.Rate/2
+	}
+	return s
+}
+
+func loraDefaults(width, rows int) train.Settings {
+	s := finetuneDefaults(width, rows)
+	s.Rate *= 15
+	return s
+}
+
+// finetune has every weight learn.
+func finetune(ctx context.Context, s Start) (train.Learner, func() error, error) {
+	return tune(ctx, s, model.Finetune, func(m *model.Model) {
+		m.Merge()
+		m.Standalone = true
+		for _, p := range nn.Trace(m.Classify()).Params {
+			p.Learn = true
+		}
+	})
+}
+
+// lora has a low-rank update of each linear layer learn (Hu et al. 2021). A
+// model that has updates goes on with them.
+func lora(ctx context.Context, s Start) (train.Learner, func() error, error) {
+	return tune(ctx, s, model.LoRA, func(m *model.Model) {
+		m.Standalone = false
+		for _, l := range m.Encoder.Linears() {
+			if w, rank := l.Weight, cmp.Or(s.Rank, defaultRank); l.Down == nil {
+				l.SetUpdate(
+					&nn.Param{Name: w.Name + ".down", Rows: rank, Cols: w.Cols, Values: nn.Random(rank*w.Cols, 1/math.Sqrt(float64(w.Cols)), s.Random)},
+					&nn.Param{Name: w.Name + ".up", Rows: w.Rows, Cols: rank, Values: make(nn.Floats, w.Rows*rank)})
+			}
+		}
+		for _, p := range m.Trained() {
+			p.Learn = true
+		}
+	})
+}
+
+// tune gives the model the stock head for the data's labels, and lets choose
+// say what learns.
+func tune(ctx context.Context, s Start, recipe string, choose func(*model.Model)) (l train.Learner, _ func() error, err error) {
+	m := s.Model
+	if err := m.Load(ctx); err != nil {
+		return l, nil, err
+	}
+	classes := Match(s.Data.Labels, m.Labels)
+	if l.Continues = classes != nil && m.Classifier != nil; l.Continues {
+		m.Classifier.Out.Select(classes)
+	} else if err := m.NewClassifier(ctx, len(s.Data.Labels), s.Random); err != nil {
+		return l, nil, err
+	}
+	m.Recipe, m.Labels = recipe, s.Data.Labels
+	choose(m)
+
+	reader, err := m.Reader(ctx)
+	if err != nil {
+		return l, nil, err
+	}
+	for _, row := range s.Data.All() {
+		for _, window := range reader.Windows(reader.Tokens(nil, row.Text)) {
+			var b nn.Batch
+			reader.Add(&b, window)
+			row.Windows = append(row.Windows, b.Tokens)
+		}
+	}
+	l.Net = m.Classify()
+	l.Trainer, err = s.Device.Trainer(l.Net)
+	return l, nil, err
+}
+
+// Match returns the place of each label among a model's, by its name or its
+// polarity, or nil unless each has its own.
+func Match(labels, known []string) []int {
+	key := func(name string) string {
+		if polarity, ok := label.Polarity(name); ok {
+			return polarity
+		}
+		return label.Key(name)
+	}
+	places, classes := map[string]int{}, make([]int, len(labels))
+	for i, name := range known {
+		places[key(name)] = i
+	}
+	for i, name := range labels {
+		place, ok := places[key(name)]
+		if !ok {
+			return nil
+		}
+		classes[i] = place
+		delete(places, key(name))
+	}
+	return classes
+}

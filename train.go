@@ -1,0 +1,259 @@
+package sentiglot
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sentiglot/sentiglot/internal/atomicfile"
+	"github.com/sentiglot/sentiglot/internal/model"
+	"github.com/sentiglot/sentiglot/internal/recipe"
+	"github.com/sentiglot/sentiglot/internal/train"
+	"github.com/sentiglot/sentiglot/metrics"
+)
+
+// An Example is a text with its Label, or with Soft shares in several classes,
+// and a Weight for which 0 means 1.
+type Example = train.Example
+
+// Progress is how far training has come, or else a Note for the user.
+type Progress = train.Progress
+
+// Training says what to learn from and how. All but Examples may be left out.
+type Training struct {
+	Examples []Example
+	// Then holds further stages, each learned after the one before.
+	Then [][]Example
+	// Dev is what to choose a state and calibrate on. Without it, part of the
+	// last stage is held out or, if that is small, it is cross-validated.
+	Dev []Example
+
+	// From is the model or encoder to start from, named as for Open. Its head is
+	// kept if it knows the examples' labels.
+	From string
+	// Recipe is "finetune" (the default), "lora" or "head".
+	Recipe string
+	// Epochs, Batch and Rate default to what suits the recipe, encoder and data.
+	Epochs, Batch int
+	Rate          float64
+	// Rank is that of new low-rank updates; the default is 16.
+	Rank int
+	Seed uint64
+	// ClassWeights, if not nil, replaces the default weights, which favour rare
+	// classes. A class that it leaves out has the weight 1.
+	ClassWeights map[string]float64
+
+	// Description is kept in the model: say what the data is, and its licence.
+	Description string
+	// Resume makes it an error if the unfinished run for this path was another.
+	// The same run is always taken up where it stopped.
+	Resume   bool
+	Progress func(Progress)
+}
+
+// A Report says how a training went.
+type Report struct {
+	Recipe string   `json:"recipe"`
+	Labels []string `json:"labels"`
+	Rows   int      `json:"rows"` // learned from
+	// CrossValidated says how the scores were had, if not from held-out rows.
+	CrossValidated bool           `json:"cross_validated"`
+	Scores         metrics.Report `json:"scores"`
+	// Start scores the starting model on the same rows, if it knows their labels.
+	Start *metrics.Report `json:"start,omitempty"`
+	// Unchanged means that no trained state beat the start, which was kept.
+	Unchanged   bool    `json:"unchanged"`
+	Temperature float32 `json:"temperature"`
+	// ExamplesPerSecond covers the steps of training, and not the checks between.
+	ExamplesPerSecond float64 `json:"examples_per_s"`
+}
+
+// ErrDiverged is what Train wraps when the loss runs away.
+var ErrDiverged = train.ErrDiverged
+
+// Train writes a model to path. While it runs it keeps its state in the folder
+// path+".resume", from which the same call goes on after a stop or a kill. The
+// same examples, settings and number of threads give the same model.
+func Train(ctx context.Context, path string, t Training, opts ...Option) (*Report, error) {
+	o := gather(opts)
+	t.Recipe = cmp.Or(t.Recipe, model.Finetune)
+	if t.Progress == nil {
+		t.Progress = func(Progress) {}
+	}
+	how, err := t.check()
+	if err != nil {
+		return nil, err
+	}
+	device, err := o.device(!how.Frozen)
+	if err != nil {
+		return nil, err
+	}
+	data, err := train.Prepare(append([][]Example{t.Examples}, t.Then...), t.Dev, t.Seed)
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range data.Notes {
+		t.Progress(Progress{Note: note})
+	}
+	if err := writable(path); err != nil {
+		return nil, err
+	}
+	folder, err := train.OpenFolder(path)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+
+	m, err := model.Open(ctx, t.From, o.Options)
+	if err != nil {
+		return nil, err
+	}
+	defer m.Close()
+	if err := m.NotAt(path); err != nil {
+		return nil, err
+	}
+	report := &Report{Recipe: t.Recipe, Labels: data.Labels, Rows: len(data.All()) - len(data.Dev), CrossValidated: data.Dev == nil}
+	job := &train.Job{Data: data, Report: t.Progress}
+	if job.Settings, err = t.settings(how.Defaults(m.Config.Width, report.Rows), data.Labels); err != nil {
+		return nil, err
+	}
+	if report.Start, err = scoreStart(ctx, m, data, opts); err != nil {
+		return nil, err
+	}
+	var finish func() error
+	start := recipe.Start{Model: m, Data: data, Device: device, Random: rand.New(rand.NewPCG(t.Seed, 0)), Rank: t.Rank, Report: t.Progress}
+	if job.Learner, finish, err = how.Prepare(ctx, start); err != nil {
+		return nil, err
+	}
+	defer job.Trainer.Close()
+	states, found, err := folder.For(job, t.Resume, t.Recipe, t.Rank, m.Digest, device.Type)
+	if err != nil {
+		return nil, err
+	} else if found {
+		t.Progress(Progress{Note: "going on from where this run stopped"})
+	}
+
+	outcome, err := job.Run(ctx, states)
+	if outcome == nil {
+		return nil, err
+	}
+	defer outcome.Close()
+	m.Temperature = outcome.Temperature
+	m.Training = append(m.Training, model.Training{
+		Recipe: t.Recipe, Rows: report.Rows, Description: t.Description, Epochs: job.Epochs, Batch: job.Batch, Rate: job.Rate, Seed: t.Seed,
+	})
+	failure := err
+	if failure != nil {
+		// Beside the output, so as not to replace a good model that may be there.
+		path = strings.TrimSuffix(path, filepath.Ext(path)) + ".last-good" + filepath.Ext(path)
+		failure = fmt.Errorf("%w; its last good state is in %s\ntrain again with a lower rate, such as --lr %.1g", err, path, min(job.Rate/10, how.Defaults(m.Config.Width, report.Rows).Rate))
+	} else if class := onlyAnswer(outcome.Scores); class != "" {
+		outcome.Close()
+		os.RemoveAll(states)
+		return nil, fmt.Errorf("training failed: the model calls every text %q, so it was not written\ntry a lower --lr, more --epochs or more rows, and check that the labels fit the texts", class)
+	}
+	if finish != nil {
+		if err := finish(); err != nil {
+			return nil, err
+		}
+	}
+	if err := m.Save(ctx, path); err != nil {
+		return nil, fmt.Errorf("%w\nthe training is not lost: make room, and repeat the command", err)
+	}
+	if outcome.Close(); failure != nil {
+		os.RemoveAll(states)
+		return nil, failure
+	}
+	folder.Clear()
+	report.Scores, report.Unchanged, report.Temperature = outcome.Scores, outcome.Unchanged, outcome.Temperature
+	report.ExamplesPerSecond = outcome.PerSecond
+	return report, nil
+}
+
+func (t *Training) check() (recipe.Recipe, error) {
+	const maxRank, maxEpochs = 1024, 1_000_000
+	how, ok := recipe.All[t.Recipe]
+	if !ok {
+		return how, fmt.Errorf("there is no recipe %q; choose one of %s", t.Recipe, strings.Join(slices.Sorted(maps.Keys(recipe.All)), ", "))
+	}
+	if min(t.Epochs, t.Batch, t.Rank) < 0 || t.Rank > maxRank || t.Epochs > maxEpochs || !(t.Rate >= 0 && t.Rate <= math.MaxFloat32) {
+		return how, fmt.Errorf("epochs, batch, rate and rank must be positive, with at most %d epochs and a rank of %d", maxEpochs, maxRank)
+	}
+	return how, nil
+}
+
+// settings lays the user's choices over a recipe's defaults.
+func (t *Training) settings(s train.Settings, labels []string) (train.Settings, error) {
+	s.Epochs, s.Batch, s.Rate, s.Seed = cmp.Or(t.Epochs, s.Epochs), cmp.Or(t.Batch, s.Batch), cmp.Or(t.Rate, s.Rate), t.Seed
+	if s.ClassWeights = slices.Repeat([]float64{1}, len(labels)); t.ClassWeights != nil {
+		s.Balance = 0
+	}
+	for name, weight := range t.ClassWeights {
+		class := recipe.Match([]string{name}, labels)
+		if class == nil || !(weight > 0 && weight <= math.MaxFloat32) {
+			return s, fmt.Errorf("cannot weigh %q by %v: give positive weights to some of %s", name, weight, strings.Join(labels, ", "))
+		}
+		s.ClassWeights[class[0]] = weight
+	}
+	return s, nil
+}
+
+// writable finds out now, and not after hours, that a file cannot be written.
+func writable(path string) error {
+	f, err := atomicfile.Create(path)
+	if err == nil {
+		f.Discard()
+	}
+	return err
+}
+
+// scoreStart scores the starting model on the judged rows, choosing among the
+// data's labels only. It returns nil if the model does not know them.
+func scoreStart(ctx context.Context, start *model.Model, data *train.Data, opts []Option) (*metrics.Report, error) {
+	classes := recipe.Match(data.Labels, start.Labels)
+	if classes == nil {
+		return nil, nil
+	}
+	m, err := Open(ctx, start.Name, append(slices.Clip(opts), WithPrecision(""), WithLabels(nil))...)
+	if err != nil {
+		return nil, err
+	}
+	defer m.Close()
+	var texts []string
+	for _, row := range data.Judged() {
+		texts = append(texts, row.Text)
+	}
+	answers, err := m.run(ctx, m.classify, texts)
+	if err != nil {
+		return nil, err
+	}
+	logits := make([][]float32, len(answers))
+	for i, a := range answers {
+		for _, class := range classes {
+			logits[i] = append(logits[i], a.Values[class])
+		}
+	}
+	scores := data.Score(logits, start.Temperature)
+	return &scores, nil
+}
+
+// onlyAnswer returns the class that was given to every row, if the rows differ.
+func onlyAnswer(r metrics.Report) string {
+	for class := range r.Classes {
+		given := 0
+		for _, row := range r.Confusion {
+			given += row[class]
+		}
+		if given == r.Rows && r.Classes[class].Rows < r.Rows {
+			return r.Classes[class].Label
+		}
+	}
+	return ""
+}
