@@ -14,44 +14,60 @@ const (
 	gain = 4
 )
 
-// SetActivations makes src*scale+shift the given line of a flat int8 operand.
-func (o *Operand) SetActivations(line int, src, scale, shift []float32, scratch *Scratch) {
-	p, dst, mixed := o.path, o.Words[line*o.step:][:o.depth+1], scratch.floats(len(src))
-	peak := max(p.mix(mixed, src, scale, shift), 1e-20)
-	bytes := p.toBytes
-	if len(src)%rotated != 0 {
-		bytes = toBytes
+// Strip is how many rows of a width to take through several kernels at a time,
+// so that they stay in the first-level cache.
+func Strip(cols int) int { return max(1, min(Lanes, 3072/cols)) }
+
+// mixers returns the kernels for rows of a width.
+func (p *Path) mixers(cols int) (_ func(_, _, _, _, _ []float32), _ func([]uint32, int, []float32, int, []float32, float32)) {
+	if cols%rotated != 0 {
+		return rotate, toBytes
 	}
-	bytes(dst[:o.depth], mixed, float32(p.zero)/peak, float32(p.zero))
-	dst[o.depth] = math.Float32bits(peak / float32(p.zero))
+	return p.rotate, p.toBytes
 }
+
+// SetActivations makes src*scale+shift the lines from first on of a flat int8
+// operand. Src is whole rows with no gaps, and at most Lanes of them.
+func (o *Operand) SetActivations(first int, src, scale, shift []float32, scratch *Scratch) {
+	cols, zero := len(scale), float32(o.path.zero)
+	rows, mixed := len(src)/cols, scratch.floats(len(src))
+	dst, peaks := o.Words[first*o.step:(first+rows)*o.step], scratch.perRow[:rows]
+	rotate, toBytes := o.path.mixers(cols)
+	rotate(mixed, src, scale, shift[:cols], peaks)
+	for i, peak := range peaks {
+		peak += tiny
+		dst[i*o.step+o.depth], peaks[i] = math.Float32bits(peak/zero), zero/peak
+	}
+	toBytes(dst, o.step, mixed, cols, peaks, zero)
+}
+
+// tiny keeps a row of zeros from being divided by its own size.
+const tiny = 1e-20
 
 // SetWeights makes the rows of src, with each column times its scale, the lines
 // of a panelled int8 operand from first on. First is a multiple of Lanes.
 func (o *Operand) SetWeights(first int, src Matrix, scale []float32, scratch *Scratch) {
-	p := o.path
-	floats := scratch.floats(8 * o.depth)
+	p, padded := o.path, 4*o.depth
+	floats, peak := scratch.floats(2*padded), scratch.perRow[:1]
 	clear(floats)
-	mixed, noShift, strip := floats[:4*o.depth], floats[4*o.depth:], scratch.words(Lanes*o.depth)
+	mixed, noShift, strip := floats[:padded], floats[padded:], scratch.words(Lanes*o.depth)
+	rotate, toBytes := p.mixers(src.Cols)
 	for i := 0; i < src.Rows; i += Lanes {
 		clear(strip)
 		line := first + i
 		panel := o.Words[line/o.group*o.step+line%o.group:]
 		for r := range min(Lanes, src.Rows-i) {
-			unit := max(p.mix(mixed, src.Row(i+r), scale, noShift)/127, 1e-20)
+			rotate(mixed, src.Row(i+r), scale[:src.Cols], noShift, peak)
+			unit := peak[0]/127 + tiny
 			if p.groupLimit > 0 { // Rounding may add a half to each of four weights.
 				unit = max(unit, groupPeak(mixed)/float32(p.groupLimit-2))
 			}
-			words := strip[r*o.depth:][:o.depth]
-			bytes := p.toBytes
-			if len(mixed)%rotated != 0 {
-				bytes = toBytes
-			}
-			bytes(words, mixed, 1/unit, 128)
-			sum := -128 * len(mixed)
+			words, sum := strip[r*o.depth:][:o.depth], -128*padded
+			peak[0] = 1 / unit
+			toBytes(words, 0, mixed, padded, peak, 128)
 			for k, word := range words {
-				sum += int(word&255 + word>>8&255 + word>>16&255 + word>>24)
-				words[k] = word ^ 0x80808080
+				pairs := word&0xff00ff + word>>8&0xff00ff
+				sum, words[k] = sum+int(pairs&0xffff+pairs>>16), word^0x80808080
 			}
 			panel[r] = uint32(-p.zero * sum)
 			panel[(o.depth+1)*o.group+r] = math.Float32bits(unit / (gain * gain))
@@ -77,42 +93,40 @@ func groupPeak(w []float32) (peak float32) {
 	return peak
 }
 
-func (p *Path) mix(dst, src, scale, shift []float32) (peak float32) {
-	n := len(src)
-	if n%rotated != 0 {
-		return rotate(dst[:n], src, scale[:n], shift[:n])
-	}
-	return p.rotate(dst[:n], src, scale[:n], shift[:n])
-}
-
-// rotate sets dst to src*scale+shift, mixed, and returns the largest magnitude.
-// A group is a pair of neighbours from each of the eight vectors in a block,
-// so that most of the mixing is done between whole vectors.
-func rotate(dst, src, scale, shift []float32) (peak float32) {
-	for i, x := range src {
-		dst[i] = x*scale[i] + shift[i]
-	}
-	whole := len(src) / rotated * rotated
-	for _, span := range []int{16, 32, 64, 1} {
-		for i := range whole {
-			if i&span == 0 {
-				dst[i], dst[i+span] = dst[i]+dst[i+span], dst[i]-dst[i+span]
+// rotate sets each row of dst to src*scale+shift, mixed, and its peak to the
+// largest magnitude. A group is a pair of neighbours from each of the eight
+// vectors in a block, so that most of the mixing is done between whole vectors.
+func rotate(dst, src, scale, shift, peaks []float32) {
+	cols := len(scale)
+	whole := cols / rotated * rotated
+	for r := range peaks {
+		row := dst[r*cols:][:cols]
+		for i, x := range src[r*cols:][:cols] {
+			row[i] = x*scale[i] + shift[i]
+		}
+		for _, span := range []int{16, 32, 64, 1} {
+			for i := range whole {
+				if i&span == 0 {
+					row[i], row[i+span] = row[i]+row[i+span], row[i]-row[i+span]
+				}
 			}
 		}
-	}
-	for i := range src {
-		if i >= whole {
-			dst[i] *= gain
+		peaks[r] = 0
+		for i := range row {
+			if i >= whole {
+				row[i] *= gain
+			}
+			peaks[r] = max(peaks[r], row[i], -row[i])
 		}
-		peak = max(peak, dst[i], -dst[i])
 	}
-	return peak
 }
 
-// toBytes rounds src*scale+zero to bytes.
-func toBytes(dst []uint32, src []float32, scale, zero float32) {
-	out := Cast[byte](dst)
-	for i, x := range src {
-		out[i] = byte(min(max(math.RoundToEven(float64(x*scale+zero)), 0), 255))
+// toBytes rounds each row of src, times its scale and plus zero, to bytes.
+func toBytes(dst []uint32, ldDst int, src []float32, cols int, scales []float32, zero float32) {
+	for r, scale := range scales {
+		out := Cast[byte](dst[r*ldDst:])
+		for i, x := range src[r*cols:][:cols] {
+			out[i] = byte(min(max(math.RoundToEven(float64(x*scale+zero)), 0), 255))
+		}
 	}
 }

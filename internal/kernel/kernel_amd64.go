@@ -47,13 +47,13 @@ func geluBackwardAVX2(grad []float32, src []float32)
 func transposeAVX512(dst []uint32, src []uint32, ldSrc int, depth int)
 
 //go:noescape
-func rotateAVX512(dst []float32, src []float32, scale []float32, shift []float32) float32
+func rotateAVX512(dst []float32, src []float32, scale []float32, shift []float32, peaks []float32)
 
 //go:noescape
-func toBytesAVX512(dst []uint32, src []float32, scale float32, zero float32)
+func toBytesAVX512(dst []uint32, ldDst int, src []float32, cols int, scales []float32, zero float32)
 
 //go:noescape
-func normAVX512(dst []float32, x []float32, skip []float32, gain []float32, bias []float32, epsilon float32) (mean float32, scale float32)
+func normAVX512(dst []float32, x []float32, skip []float32, ldSkip int, gain []float32, bias []float32, moments []float32, epsilon float32)
 
 //go:noescape
 func normBackwardAVX512(grad []float32, x []float32, gain []float32, gainGrad []float32, biasGrad []float32, mean float32, scale float32)
@@ -80,13 +80,13 @@ func adamAVX512(value []float32, grad []float32, mean []float32, square []float3
 func transposeAVX2(dst []uint32, src []uint32, ldSrc int, depth int)
 
 //go:noescape
-func rotateAVX2(dst []float32, src []float32, scale []float32, shift []float32) float32
+func rotateAVX2(dst []float32, src []float32, scale []float32, shift []float32, peaks []float32)
 
 //go:noescape
-func toBytesAVX2(dst []uint32, src []float32, scale float32, zero float32)
+func toBytesAVX2(dst []uint32, ldDst int, src []float32, cols int, scales []float32, zero float32)
 
 //go:noescape
-func normAVX2(dst []float32, x []float32, skip []float32, gain []float32, bias []float32, epsilon float32) (mean float32, scale float32)
+func normAVX2(dst []float32, x []float32, skip []float32, ldSkip int, gain []float32, bias []float32, moments []float32, epsilon float32)
 
 //go:noescape
 func normBackwardAVX2(grad []float32, x []float32, gain []float32, gainGrad []float32, biasGrad []float32, mean float32, scale float32)

@@ -8720,113 +8720,126 @@ l240:
 	VZEROUPPER
 	RET
 
-// func rotateAVX512(dst []float32, src []float32, scale []float32, shift []float32) float32
+// func rotateAVX512(dst []float32, src []float32, scale []float32, shift []float32, peaks []float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·rotateAVX512(SB), NOSPLIT, $0-100
+TEXT ·rotateAVX512(SB), NOSPLIT, $0-120
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    scale_base+48(FP), DX
 	MOVQ    shift_base+72(FP), BX
-	MOVQ    src_len+32(FP), SI
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VMOVUPS c43<>+0(SB), Z2
-	XORQ    DI, DI
+	MOVQ    peaks_base+96(FP), SI
+	MOVQ    scale_len+56(FP), DI
+	VMOVUPS c43<>+0(SB), Z0
+	MOVQ    peaks_len+104(FP), R8
 
 l241:
-	VMOVUPS     (CX)(DI*4), Z3
-	VMOVUPS     (BX)(DI*4), Z11
-	VFMADD132PS (DX)(DI*4), Z11, Z3
-	VMOVUPS     64(CX)(DI*4), Z4
-	VMOVUPS     64(BX)(DI*4), Z11
-	VFMADD132PS 64(DX)(DI*4), Z11, Z4
-	VMOVUPS     128(CX)(DI*4), Z5
-	VMOVUPS     128(BX)(DI*4), Z11
-	VFMADD132PS 128(DX)(DI*4), Z11, Z5
-	VMOVUPS     192(CX)(DI*4), Z6
-	VMOVUPS     192(BX)(DI*4), Z11
-	VFMADD132PS 192(DX)(DI*4), Z11, Z6
-	VMOVUPS     256(CX)(DI*4), Z7
-	VMOVUPS     256(BX)(DI*4), Z11
-	VFMADD132PS 256(DX)(DI*4), Z11, Z7
-	VMOVUPS     320(CX)(DI*4), Z8
-	VMOVUPS     320(BX)(DI*4), Z11
-	VFMADD132PS 320(DX)(DI*4), Z11, Z8
-	VMOVUPS     384(CX)(DI*4), Z9
-	VMOVUPS     384(BX)(DI*4), Z11
-	VFMADD132PS 384(DX)(DI*4), Z11, Z9
-	VMOVUPS     448(CX)(DI*4), Z10
-	VMOVUPS     448(BX)(DI*4), Z11
-	VFMADD132PS 448(DX)(DI*4), Z11, Z10
-	VSUBPS      Z4, Z3, Z11
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	XORQ   R9, R9
+
+l242:
+	VMOVUPS     (CX)(R9*4), Z1
+	VMOVUPS     (BX)(R9*4), Z9
+	VFMADD132PS (DX)(R9*4), Z9, Z1
+	VMOVUPS     64(CX)(R9*4), Z2
+	VMOVUPS     64(BX)(R9*4), Z9
+	VFMADD132PS 64(DX)(R9*4), Z9, Z2
+	VMOVUPS     128(CX)(R9*4), Z3
+	VMOVUPS     128(BX)(R9*4), Z9
+	VFMADD132PS 128(DX)(R9*4), Z9, Z3
+	VMOVUPS     192(CX)(R9*4), Z4
+	VMOVUPS     192(BX)(R9*4), Z9
+	VFMADD132PS 192(DX)(R9*4), Z9, Z4
+	VMOVUPS     256(CX)(R9*4), Z5
+	VMOVUPS     256(BX)(R9*4), Z9
+	VFMADD132PS 256(DX)(R9*4), Z9, Z5
+	VMOVUPS     320(CX)(R9*4), Z6
+	VMOVUPS     320(BX)(R9*4), Z9
+	VFMADD132PS 320(DX)(R9*4), Z9, Z6
+	VMOVUPS     384(CX)(R9*4), Z7
+	VMOVUPS     384(BX)(R9*4), Z9
+	VFMADD132PS 384(DX)(R9*4), Z9, Z7
+	VMOVUPS     448(CX)(R9*4), Z8
+	VMOVUPS     448(BX)(R9*4), Z9
+	VFMADD132PS 448(DX)(R9*4), Z9, Z8
+	VSUBPS      Z2, Z1, Z9
+	VADDPS      Z2, Z1, Z1
+	VSUBPS      Z4, Z3, Z2
 	VADDPS      Z4, Z3, Z3
 	VSUBPS      Z6, Z5, Z4
 	VADDPS      Z6, Z5, Z5
 	VSUBPS      Z8, Z7, Z6
 	VADDPS      Z8, Z7, Z7
-	VSUBPS      Z10, Z9, Z8
-	VADDPS      Z10, Z9, Z9
-	VSUBPS      Z5, Z3, Z10
-	VADDPS      Z5, Z3, Z3
-	VSUBPS      Z4, Z11, Z5
-	VADDPS      Z4, Z11, Z11
-	VSUBPS      Z9, Z7, Z4
-	VADDPS      Z9, Z7, Z7
-	VSUBPS      Z8, Z6, Z9
-	VADDPS      Z8, Z6, Z6
-	VSUBPS      Z7, Z3, Z8
+	VSUBPS      Z3, Z1, Z8
+	VADDPS      Z3, Z1, Z1
+	VSUBPS      Z2, Z9, Z3
+	VADDPS      Z2, Z9, Z9
+	VSUBPS      Z7, Z5, Z2
+	VADDPS      Z7, Z5, Z5
+	VSUBPS      Z6, Z4, Z7
+	VADDPS      Z6, Z4, Z4
+	VSUBPS      Z5, Z1, Z6
+	VADDPS      Z5, Z1, Z1
+	VSUBPS      Z4, Z9, Z5
+	VADDPS      Z4, Z9, Z9
+	VSUBPS      Z2, Z8, Z4
+	VADDPS      Z2, Z8, Z8
+	VSUBPS      Z7, Z3, Z2
 	VADDPS      Z7, Z3, Z3
-	VSUBPS      Z6, Z11, Z7
-	VADDPS      Z6, Z11, Z11
-	VSUBPS      Z4, Z10, Z6
-	VADDPS      Z4, Z10, Z10
-	VSUBPS      Z9, Z5, Z4
-	VADDPS      Z9, Z5, Z5
-	VPERMILPS   $0xb1, Z3, Z9
-	VFMADD213PS Z9, Z2, Z3
-	VMOVUPS     Z3, (AX)(DI*4)
-	VRANGEPS    $0x0b, Z3, Z0, Z0
-	VPERMILPS   $0xb1, Z11, Z9
-	VFMADD213PS Z9, Z2, Z11
-	VMOVUPS     Z11, 64(AX)(DI*4)
-	VRANGEPS    $0x0b, Z11, Z1, Z1
-	VPERMILPS   $0xb1, Z10, Z9
-	VFMADD213PS Z9, Z2, Z10
-	VMOVUPS     Z10, 128(AX)(DI*4)
-	VRANGEPS    $0x0b, Z10, Z0, Z0
-	VPERMILPS   $0xb1, Z5, Z9
-	VFMADD213PS Z9, Z2, Z5
-	VMOVUPS     Z5, 192(AX)(DI*4)
-	VRANGEPS    $0x0b, Z5, Z1, Z1
-	VPERMILPS   $0xb1, Z8, Z9
-	VFMADD213PS Z9, Z2, Z8
-	VMOVUPS     Z8, 256(AX)(DI*4)
-	VRANGEPS    $0x0b, Z8, Z0, Z0
-	VPERMILPS   $0xb1, Z7, Z9
-	VFMADD213PS Z9, Z2, Z7
-	VMOVUPS     Z7, 320(AX)(DI*4)
-	VRANGEPS    $0x0b, Z7, Z1, Z1
-	VPERMILPS   $0xb1, Z6, Z9
-	VFMADD213PS Z9, Z2, Z6
-	VMOVUPS     Z6, 384(AX)(DI*4)
-	VRANGEPS    $0x0b, Z6, Z0, Z0
-	VPERMILPS   $0xb1, Z4, Z9
-	VFMADD213PS Z9, Z2, Z4
-	VMOVUPS     Z4, 448(AX)(DI*4)
-	VRANGEPS    $0x0b, Z4, Z1, Z1
-	ADDQ        $0x00000080, DI
-	CMPQ        DI, SI
-	JLT         l241
-	VMAXPS      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z9
-	VMAXPS      Z9, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z9
-	VMAXPS      Z9, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z9
-	VMAXPS      Z9, Z0, Z0
-	VPERMILPS   $0xb1, Z0, Z9
-	VMAXPS      Z9, Z0, Z0
-	VMOVSS      X0, ret+96(FP)
+	VPERMILPS   $0xb1, Z1, Z7
+	VFMADD213PS Z7, Z0, Z1
+	VMOVUPS     Z1, (AX)(R9*4)
+	VRANGEPS    $0x0b, Z1, Z10, Z10
+	VPERMILPS   $0xb1, Z9, Z7
+	VFMADD213PS Z7, Z0, Z9
+	VMOVUPS     Z9, 64(AX)(R9*4)
+	VRANGEPS    $0x0b, Z9, Z11, Z11
+	VPERMILPS   $0xb1, Z8, Z7
+	VFMADD213PS Z7, Z0, Z8
+	VMOVUPS     Z8, 128(AX)(R9*4)
+	VRANGEPS    $0x0b, Z8, Z12, Z12
+	VPERMILPS   $0xb1, Z3, Z7
+	VFMADD213PS Z7, Z0, Z3
+	VMOVUPS     Z3, 192(AX)(R9*4)
+	VRANGEPS    $0x0b, Z3, Z13, Z13
+	VPERMILPS   $0xb1, Z6, Z7
+	VFMADD213PS Z7, Z0, Z6
+	VMOVUPS     Z6, 256(AX)(R9*4)
+	VRANGEPS    $0x0b, Z6, Z10, Z10
+	VPERMILPS   $0xb1, Z5, Z7
+	VFMADD213PS Z7, Z0, Z5
+	VMOVUPS     Z5, 320(AX)(R9*4)
+	VRANGEPS    $0x0b, Z5, Z11, Z11
+	VPERMILPS   $0xb1, Z4, Z7
+	VFMADD213PS Z7, Z0, Z4
+	VMOVUPS     Z4, 384(AX)(R9*4)
+	VRANGEPS    $0x0b, Z4, Z12, Z12
+	VPERMILPS   $0xb1, Z2, Z7
+	VFMADD213PS Z7, Z0, Z2
+	VMOVUPS     Z2, 448(AX)(R9*4)
+	VRANGEPS    $0x0b, Z2, Z13, Z13
+	ADDQ        $0x00000080, R9
+	CMPQ        R9, DI
+	JLT         l242
+	VMAXPS      Z11, Z10, Z10
+	VMAXPS      Z12, Z10, Z10
+	VMAXPS      Z13, Z10, Z10
+	VSHUFF32X4  $0x4e, Z10, Z10, Z7
+	VMAXPS      Z7, Z10, Z10
+	VSHUFF32X4  $0xb1, Z10, Z10, Z7
+	VMAXPS      Z7, Z10, Z10
+	VPERMILPS   $0x4e, Z10, Z7
+	VMAXPS      Z7, Z10, Z10
+	VPERMILPS   $0xb1, Z10, Z7
+	VMAXPS      Z7, Z10, Z10
+	VMOVSS      X10, (SI)
+	ADDQ        $0x04, SI
+	LEAQ        (CX)(DI*4), CX
+	LEAQ        (AX)(DI*4), AX
+	DECQ        R8
+	JNZ         l241
 	VZEROUPPER
 	RET
 
@@ -8840,39 +8853,51 @@ DATA c43<>+48(SB)/8, $0xbf8000003f800000
 DATA c43<>+56(SB)/8, $0xbf8000003f800000
 GLOBL c43<>(SB), RODATA|NOPTR, $64
 
-// func toBytesAVX512(dst []uint32, src []float32, scale float32, zero float32)
+// func toBytesAVX512(dst []uint32, ldDst int, src []float32, cols int, scales []float32, zero float32)
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·toBytesAVX512(SB), NOSPLIT, $0-56
+TEXT ·toBytesAVX512(SB), NOSPLIT, $0-92
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	VBROADCASTSS scale+48(FP), Z0
-	VBROADCASTSS zero+52(FP), Z1
-	VMOVUPS      c44<>+0(SB), Z2
-	MOVQ         src_len+32(FP), DX
-	XORQ         BX, BX
+	MOVQ         ldDst+24(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         src_base+32(FP), DX
+	MOVQ         cols+56(FP), BX
+	MOVQ         scales_base+64(FP), SI
+	VBROADCASTSS zero+88(FP), Z0
+	VMOVUPS      c44<>+0(SB), Z1
+	MOVQ         scales_len+72(FP), DI
 
-l242:
-	VMOVAPS     Z0, Z3
-	VFMADD132PS (CX)(BX*4), Z1, Z3
+l243:
+	VBROADCASTSS (SI), Z6
+	MOVQ         AX, R8
+	XORQ         R9, R9
+
+l244:
+	VMOVUPS     (DX)(R9*4), Z2
+	VFMADD213PS Z0, Z6, Z2
+	VCVTPS2DQ   Z2, Z2
+	VMOVUPS     64(DX)(R9*4), Z3
+	VFMADD213PS Z0, Z6, Z3
 	VCVTPS2DQ   Z3, Z3
-	VMOVAPS     Z0, Z4
-	VFMADD132PS 64(CX)(BX*4), Z1, Z4
+	VMOVUPS     128(DX)(R9*4), Z4
+	VFMADD213PS Z0, Z6, Z4
 	VCVTPS2DQ   Z4, Z4
-	VMOVAPS     Z0, Z5
-	VFMADD132PS 128(CX)(BX*4), Z1, Z5
+	VMOVUPS     192(DX)(R9*4), Z5
+	VFMADD213PS Z0, Z6, Z5
 	VCVTPS2DQ   Z5, Z5
-	VMOVAPS     Z0, Z6
-	VFMADD132PS 192(CX)(BX*4), Z1, Z6
-	VCVTPS2DQ   Z6, Z6
-	VPACKSSDW   Z4, Z3, Z3
-	VPACKSSDW   Z6, Z5, Z5
-	VPACKUSWB   Z5, Z3, Z3
-	VPERMD      Z3, Z2, Z3
-	VMOVUPS     Z3, (AX)
-	ADDQ        $0x40, AX
-	ADDQ        $0x00000040, BX
-	CMPQ        BX, DX
-	JLT         l242
+	VPACKSSDW   Z3, Z2, Z2
+	VPACKSSDW   Z5, Z4, Z4
+	VPACKUSWB   Z4, Z2, Z2
+	VPERMD      Z2, Z1, Z2
+	VMOVUPS     Z2, (R8)
+	ADDQ        $0x40, R8
+	ADDQ        $0x00000040, R9
+	CMPQ        R9, BX
+	JLT         l244
+	ADDQ        $0x04, SI
+	ADDQ        CX, AX
+	LEAQ        (DX)(BX*4), DX
+	DECQ        DI
+	JNZ         l243
 	VZEROUPPER
 	RET
 
@@ -8886,91 +8911,96 @@ DATA c44<>+48(SB)/8, $0x0000000700000003
 DATA c44<>+56(SB)/8, $0x0000000f0000000b
 GLOBL c44<>(SB), RODATA|NOPTR, $64
 
-// func normAVX512(dst []float32, x []float32, skip []float32, gain []float32, bias []float32, epsilon float32) (mean float32, scale float32)
-// Requires: AVX, AVX512F
-TEXT ·normAVX512(SB), NOSPLIT, $0-136
+// func normAVX512(dst []float32, x []float32, skip []float32, ldSkip int, gain []float32, bias []float32, moments []float32, epsilon float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·normAVX512(SB), NOSPLIT, $0-156
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         skip_base+48(FP), DX
-	MOVQ         gain_base+72(FP), BX
-	MOVQ         bias_base+96(FP), SI
-	MOVQ         x_len+32(FP), DI
+	MOVQ         gain_base+80(FP), BX
+	MOVQ         bias_base+104(FP), SI
+	MOVQ         gain_len+88(FP), DI
+	MOVQ         moments_base+128(FP), R8
+	MOVQ         moments_len+136(FP), R9
+	MOVQ         ldSkip+72(FP), R10
+	SHRQ         $0x01, R9
 	VXORPS       X0, X0, X0
 	VMOVUPS      c45<>+0(SB), Z1
 	VCVTSI2SSQ   DI, X0, X0
 	VBROADCASTSS X0, Z0
 	VDIVPS       Z0, Z1, Z0
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	XORQ         R8, R8
-
-l243:
-	VMOVUPS    (CX)(R8*4), Z2
-	VADDPS     (DX)(R8*4), Z2, Z2
-	VMOVUPS    Z2, (CX)(R8*4)
-	VADDPS     Z2, Z4, Z4
-	VMOVUPS    64(CX)(R8*4), Z2
-	VADDPS     64(DX)(R8*4), Z2, Z2
-	VMOVUPS    Z2, 64(CX)(R8*4)
-	VADDPS     Z2, Z5, Z5
-	ADDQ       $0x00000020, R8
-	CMPQ       R8, DI
-	JLT        l243
-	VADDPS     Z5, Z4, Z4
-	VSHUFF32X4 $0x4e, Z4, Z4, Z5
-	VADDPS     Z5, Z4, Z4
-	VSHUFF32X4 $0xb1, Z4, Z4, Z5
-	VADDPS     Z5, Z4, Z4
-	VPERMILPS  $0x4e, Z4, Z5
-	VADDPS     Z5, Z4, Z4
-	VPERMILPS  $0xb1, Z4, Z5
-	VADDPS     Z5, Z4, Z4
-	VMULPS     Z0, Z4, Z4
-	VXORPS     X6, X6, X6
-	VXORPS     X7, X7, X7
-	XORQ       DX, DX
-
-l244:
-	VSUBPS       (CX)(DX*4), Z4, Z2
-	VFMADD231PS  Z2, Z2, Z6
-	VSUBPS       64(CX)(DX*4), Z4, Z2
-	VFMADD231PS  Z2, Z2, Z7
-	ADDQ         $0x00000020, DX
-	CMPQ         DX, DI
-	JLT          l244
-	VADDPS       Z7, Z6, Z6
-	VSHUFF32X4   $0x4e, Z6, Z6, Z7
-	VADDPS       Z7, Z6, Z6
-	VSHUFF32X4   $0xb1, Z6, Z6, Z7
-	VADDPS       Z7, Z6, Z6
-	VPERMILPS    $0x4e, Z6, Z7
-	VADDPS       Z7, Z6, Z6
-	VPERMILPS    $0xb1, Z6, Z7
-	VADDPS       Z7, Z6, Z6
-	VBROADCASTSS epsilon+120(FP), Z8
-	VFMADD213PS  Z8, Z0, Z6
-	VSQRTPS      Z6, Z6
-	VMOVUPS      c45<>+0(SB), Z9
-	VDIVPS       Z6, Z9, Z6
-	VMOVSS       X4, mean+128(FP)
-	VMOVSS       X6, scale+132(FP)
-	VMULPS       Z6, Z4, Z4
-	XORQ         DX, DX
+	VBROADCASTSS epsilon+152(FP), Z2
+	VMOVUPS      c45<>+0(SB), Z3
 
 l245:
-	VMOVUPS     (CX)(DX*4), Z2
-	VFMSUB213PS Z4, Z6, Z2
-	VMOVUPS     (SI)(DX*4), Z3
-	VFMADD231PS (BX)(DX*4), Z2, Z3
-	VMOVUPS     Z3, (AX)(DX*4)
-	VMOVUPS     64(CX)(DX*4), Z2
-	VFMSUB213PS Z4, Z6, Z2
-	VMOVUPS     64(SI)(DX*4), Z3
-	VFMADD231PS 64(BX)(DX*4), Z2, Z3
-	VMOVUPS     Z3, 64(AX)(DX*4)
-	ADDQ        $0x00000020, DX
-	CMPQ        DX, DI
-	JLT         l245
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	XORQ   R11, R11
+
+l246:
+	VMOVUPS      (CX)(R11*4), Z4
+	VADDPS       (DX)(R11*4), Z4, Z4
+	VMOVUPS      Z4, (CX)(R11*4)
+	VADDPS       Z4, Z7, Z7
+	VFMADD231PS  Z4, Z4, Z5
+	VMOVUPS      64(CX)(R11*4), Z4
+	VADDPS       64(DX)(R11*4), Z4, Z4
+	VMOVUPS      Z4, 64(CX)(R11*4)
+	VADDPS       Z4, Z8, Z8
+	VFMADD231PS  Z4, Z4, Z6
+	ADDQ         $0x00000020, R11
+	CMPQ         R11, DI
+	JLT          l246
+	VADDPS       Z8, Z7, Z7
+	VSHUFF32X4   $0x4e, Z7, Z7, Z8
+	VADDPS       Z8, Z7, Z7
+	VSHUFF32X4   $0xb1, Z7, Z7, Z8
+	VADDPS       Z8, Z7, Z7
+	VPERMILPS    $0x4e, Z7, Z8
+	VADDPS       Z8, Z7, Z7
+	VPERMILPS    $0xb1, Z7, Z8
+	VADDPS       Z8, Z7, Z7
+	VADDPS       Z6, Z5, Z5
+	VSHUFF32X4   $0x4e, Z5, Z5, Z4
+	VADDPS       Z4, Z5, Z5
+	VSHUFF32X4   $0xb1, Z5, Z5, Z4
+	VADDPS       Z4, Z5, Z5
+	VPERMILPS    $0x4e, Z5, Z4
+	VADDPS       Z4, Z5, Z5
+	VPERMILPS    $0xb1, Z5, Z4
+	VADDPS       Z4, Z5, Z5
+	VMULPS       Z0, Z7, Z7
+	VMULPS       Z0, Z5, Z5
+	VFNMADD231PS Z7, Z7, Z5
+	VANDPS       c30<>+0(SB), Z5, Z5
+	VADDPS       Z2, Z5, Z5
+	VSQRTSS      X5, X5, X5
+	VDIVSS       X5, X3, X5
+	VMOVSS       X7, (R8)
+	VMOVSS       X5, 4(R8)
+	VBROADCASTSS X5, Z5
+	XORQ         R11, R11
+
+l247:
+	VSUBPS       (CX)(R11*4), Z7, Z4
+	VMULPS       (BX)(R11*4), Z4, Z4
+	VFNMADD213PS (SI)(R11*4), Z5, Z4
+	VMOVUPS      Z4, (AX)(R11*4)
+	VSUBPS       64(CX)(R11*4), Z7, Z4
+	VMULPS       64(BX)(R11*4), Z4, Z4
+	VFNMADD213PS 64(SI)(R11*4), Z5, Z4
+	VMOVUPS      Z4, 64(AX)(R11*4)
+	ADDQ         $0x00000020, R11
+	CMPQ         R11, DI
+	JLT          l247
+	ADDQ         $0x08, R8
+	LEAQ         (AX)(DI*4), AX
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(R10*4), DX
+	DECQ         R9
+	JNZ          l245
 	VZEROUPPER
 	RET
 
@@ -9006,7 +9036,7 @@ TEXT ·normBackwardAVX512(SB), NOSPLIT, $0-128
 	VXORPS       X9, X9, X9
 	XORQ         R8, R8
 
-l246:
+l248:
 	VMOVUPS     (CX)(R8*4), Z5
 	VFMSUB213PS Z2, Z3, Z5
 	VMOVUPS     (AX)(R8*4), Z4
@@ -9033,7 +9063,7 @@ l246:
 	VFMADD231PS Z4, Z5, Z7
 	ADDQ        $0x00000020, R8
 	CMPQ        R8, DI
-	JLT         l246
+	JLT         l248
 	VADDPS      Z9, Z8, Z8
 	VSHUFF32X4  $0x4e, Z8, Z8, Z9
 	VADDPS      Z9, Z8, Z8
@@ -9055,7 +9085,7 @@ l246:
 	VMULPS      Z0, Z8, Z8
 	XORQ        DX, DX
 
-l247:
+l249:
 	VMOVUPS     (CX)(DX*4), Z5
 	VFMSUB213PS Z2, Z3, Z5
 	VFMADD213PS Z8, Z7, Z5
@@ -9065,7 +9095,7 @@ l247:
 	VMOVUPS     Z4, (AX)(DX*4)
 	ADDQ        $0x00000010, DX
 	CMPQ        DX, DI
-	JLT         l247
+	JLT         l249
 	VZEROUPPER
 	RET
 
@@ -9085,24 +9115,24 @@ TEXT ·softmaxAVX512(SB), NOSPLIT, $0-52
 	SHLQ         $0x02, CX
 	XORQ         DX, DX
 
-l248:
+l250:
 	VMOVUPS c53<>+0(SB), Z9
 	LEAQ    (DX)(DX*1), BX
 	ADDQ    BX, BX
 	MOVQ    rows+32(FP), SI
 
-l249:
+l251:
 	VMAXPS (AX)(BX*1), Z9, Z9
 	ADDQ   CX, BX
 	DECQ   SI
-	JNZ    l249
+	JNZ    l251
 	VMULPS Z0, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	LEAQ   (DX)(DX*1), BX
 	ADDQ   BX, BX
 	MOVQ   rows+32(FP), SI
 
-l250:
+l252:
 	VMOVUPS     (AX)(BX*1), Z11
 	VFMSUB213PS Z9, Z0, Z11
 	VMAXPS      c54<>+0(SB), Z11, Z11
@@ -9121,22 +9151,22 @@ l250:
 	VMOVUPS     Z8, (AX)(BX*1)
 	ADDQ        CX, BX
 	DECQ        SI
-	JNZ         l250
+	JNZ         l252
 	VMOVUPS     c45<>+0(SB), Z11
 	VDIVPS      Z10, Z11, Z10
 	LEAQ        (DX)(DX*1), BX
 	ADDQ        BX, BX
 	MOVQ        rows+32(FP), SI
 
-l251:
+l253:
 	VMULPS  (AX)(BX*1), Z10, Z11
 	VMOVUPS Z11, (AX)(BX*1)
 	ADDQ    CX, BX
 	DECQ    SI
-	JNZ     l251
+	JNZ     l253
 	ADDQ    $0x10, DX
 	CMPQ    DX, cols+40(FP)
-	JLT     l248
+	JLT     l250
 	VZEROUPPER
 	RET
 
@@ -9240,34 +9270,34 @@ TEXT ·softmaxBackwardAVX512(SB), NOSPLIT, $0-76
 	SHLQ         $0x02, DX
 	XORQ         BX, BX
 
-l252:
+l254:
 	VXORPS Z1, Z1, Z1
 	LEAQ   (BX)(BX*1), SI
 	ADDQ   SI, SI
 	MOVQ   rows+56(FP), DI
 
-l253:
+l255:
 	VMOVUPS     (AX)(SI*1), Z2
 	VFMADD231PS (CX)(SI*1), Z2, Z1
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l253
+	JNZ         l255
 	VMULPS      Z0, Z1, Z1
 	LEAQ        (BX)(BX*1), SI
 	ADDQ        SI, SI
 	MOVQ        rows+56(FP), DI
 
-l254:
+l256:
 	VMOVUPS     (AX)(SI*1), Z2
 	VFMSUB213PS Z1, Z0, Z2
 	VMULPS      (CX)(SI*1), Z2, Z2
 	VMOVUPS     Z2, (AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l254
+	JNZ         l256
 	ADDQ        $0x10, BX
 	CMPQ        BX, cols+64(FP)
-	JLT         l252
+	JLT         l254
 	VZEROUPPER
 	RET
 
@@ -9283,7 +9313,7 @@ TEXT ·dropoutAVX512(SB), NOSPLIT, $0-60
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l255:
+l257:
 	VPMULLD c56<>+0(SB), Z0, Z3
 	VPSRLD  $0x0f, Z3, Z4
 	VXORPS  Z4, Z3, Z3
@@ -9300,7 +9330,7 @@ l255:
 	VPADDD  c59<>+0(SB), Z0, Z0
 	ADDQ    $0x00000010, BX
 	CMPQ    BX, DX
-	JLT     l255
+	JLT     l257
 	VZEROUPPER
 	RET
 
@@ -9363,7 +9393,7 @@ TEXT ·addScaledAVX512(SB), NOSPLIT, $0-52
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l256:
+l258:
 	VMOVUPS     (AX)(BX*4), Z1
 	VFMADD231PS (CX)(BX*4), Z0, Z1
 	VMOVUPS     Z1, (AX)(BX*4)
@@ -9372,12 +9402,12 @@ l256:
 	VMOVUPS     Z1, 64(AX)(BX*4)
 	ADDQ        $0x00000020, BX
 	CMPQ        BX, DX
-	JLT         l256
+	JLT         l258
 	VZEROUPPER
 	RET
 
 // func dotAVX512(a []float32, b []float32) float32
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, SSE
 TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	MOVQ   a_base+0(FP), AX
 	MOVQ   b_base+24(FP), CX
@@ -9386,14 +9416,14 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	VXORPS X2, X2, X2
 	XORQ   BX, BX
 
-l257:
+l259:
 	VMOVUPS     (AX)(BX*4), Z0
 	VFMADD231PS (CX)(BX*4), Z0, Z1
 	VMOVUPS     64(AX)(BX*4), Z0
 	VFMADD231PS 64(CX)(BX*4), Z0, Z2
 	ADDQ        $0x00000020, BX
 	CMPQ        BX, DX
-	JLT         l257
+	JLT         l259
 	VADDPS      Z2, Z1, Z1
 	VSHUFF32X4  $0x4e, Z1, Z1, Z2
 	VADDPS      Z2, Z1, Z1
@@ -9403,8 +9433,8 @@ l257:
 	VADDPS      Z2, Z1, Z1
 	VPERMILPS   $0xb1, Z1, Z2
 	VADDPS      Z2, Z1, Z1
-	VMOVSS      X1, ret+48(FP)
 	VZEROUPPER
+	MOVSS       X1, ret+48(FP)
 	RET
 
 // func adamAVX512(value []float32, grad []float32, mean []float32, square []float32, clip float32, beta1 float32, beta2 float32, rate float32, epsilon float32, keep float32)
@@ -9423,7 +9453,7 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-120
 	MOVQ         value_len+8(FP), SI
 	XORQ         DI, DI
 
-l258:
+l260:
 	VMULPS       (CX)(DI*4), Z0, Z6
 	VMOVUPS      (DX)(DI*4), Z7
 	VSUBPS       Z6, Z7, Z7
@@ -9442,7 +9472,7 @@ l258:
 	VMOVUPS      Z8, (AX)(DI*4)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, SI
-	JLT          l258
+	JLT          l260
 	VZEROUPPER
 	RET
 
@@ -9460,7 +9490,7 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-64
 	MOVQ   depth+56(FP), DI
 	SHRQ   $0x02, DI
 
-l259:
+l261:
 	VMOVUPS     (BX), X0
 	VMOVUPS     (BX)(AX*1), X1
 	VMOVUPS     (BX)(AX*2), X2
@@ -9485,7 +9515,7 @@ l259:
 	VMOVUPS     Y3, 192(DX)
 	ADDQ        $0x00000100, DX
 	DECQ        DI
-	JNZ         l259
+	JNZ         l261
 	MOVQ        dst_base+0(FP), DX
 	IMUL3Q      $0x08, AX, BX
 	MOVQ        src_base+24(FP), SI
@@ -9494,7 +9524,7 @@ l259:
 	MOVQ        depth+56(FP), DI
 	SHRQ        $0x02, DI
 
-l260:
+l262:
 	VMOVUPS     (BX), X0
 	VMOVUPS     (BX)(AX*1), X1
 	VMOVUPS     (BX)(AX*2), X2
@@ -9519,247 +9549,272 @@ l260:
 	VMOVUPS     Y3, 224(DX)
 	ADDQ        $0x00000100, DX
 	DECQ        DI
-	JNZ         l260
+	JNZ         l262
 	VZEROUPPER
 	RET
 
-// func rotateAVX2(dst []float32, src []float32, scale []float32, shift []float32) float32
+// func rotateAVX2(dst []float32, src []float32, scale []float32, shift []float32, peaks []float32)
 // Requires: AVX, FMA3
-TEXT ·rotateAVX2(SB), NOSPLIT, $0-100
+TEXT ·rotateAVX2(SB), NOSPLIT, $0-120
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    scale_base+48(FP), DX
 	MOVQ    shift_base+72(FP), BX
-	MOVQ    src_len+32(FP), SI
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VMOVUPS c43<>+0(SB), Y2
-	XORQ    DI, DI
+	MOVQ    peaks_base+96(FP), SI
+	MOVQ    scale_len+56(FP), DI
+	VMOVUPS c43<>+0(SB), Y0
+	MOVQ    peaks_len+104(FP), R8
 
-l261:
-	VMOVUPS     (CX)(DI*4), Y3
-	VMOVUPS     (BX)(DI*4), Y11
-	VFMADD132PS (DX)(DI*4), Y11, Y3
-	VMOVUPS     64(CX)(DI*4), Y4
-	VMOVUPS     64(BX)(DI*4), Y11
-	VFMADD132PS 64(DX)(DI*4), Y11, Y4
-	VMOVUPS     128(CX)(DI*4), Y5
-	VMOVUPS     128(BX)(DI*4), Y11
-	VFMADD132PS 128(DX)(DI*4), Y11, Y5
-	VMOVUPS     192(CX)(DI*4), Y6
-	VMOVUPS     192(BX)(DI*4), Y11
-	VFMADD132PS 192(DX)(DI*4), Y11, Y6
-	VMOVUPS     256(CX)(DI*4), Y7
-	VMOVUPS     256(BX)(DI*4), Y11
-	VFMADD132PS 256(DX)(DI*4), Y11, Y7
-	VMOVUPS     320(CX)(DI*4), Y8
-	VMOVUPS     320(BX)(DI*4), Y11
-	VFMADD132PS 320(DX)(DI*4), Y11, Y8
-	VMOVUPS     384(CX)(DI*4), Y9
-	VMOVUPS     384(BX)(DI*4), Y11
-	VFMADD132PS 384(DX)(DI*4), Y11, Y9
-	VMOVUPS     448(CX)(DI*4), Y10
-	VMOVUPS     448(BX)(DI*4), Y11
-	VFMADD132PS 448(DX)(DI*4), Y11, Y10
-	VSUBPS      Y4, Y3, Y11
+l263:
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	XORQ   R9, R9
+
+l264:
+	VMOVUPS     (CX)(R9*4), Y1
+	VMOVUPS     (BX)(R9*4), Y9
+	VFMADD132PS (DX)(R9*4), Y9, Y1
+	VMOVUPS     64(CX)(R9*4), Y2
+	VMOVUPS     64(BX)(R9*4), Y9
+	VFMADD132PS 64(DX)(R9*4), Y9, Y2
+	VMOVUPS     128(CX)(R9*4), Y3
+	VMOVUPS     128(BX)(R9*4), Y9
+	VFMADD132PS 128(DX)(R9*4), Y9, Y3
+	VMOVUPS     192(CX)(R9*4), Y4
+	VMOVUPS     192(BX)(R9*4), Y9
+	VFMADD132PS 192(DX)(R9*4), Y9, Y4
+	VMOVUPS     256(CX)(R9*4), Y5
+	VMOVUPS     256(BX)(R9*4), Y9
+	VFMADD132PS 256(DX)(R9*4), Y9, Y5
+	VMOVUPS     320(CX)(R9*4), Y6
+	VMOVUPS     320(BX)(R9*4), Y9
+	VFMADD132PS 320(DX)(R9*4), Y9, Y6
+	VMOVUPS     384(CX)(R9*4), Y7
+	VMOVUPS     384(BX)(R9*4), Y9
+	VFMADD132PS 384(DX)(R9*4), Y9, Y7
+	VMOVUPS     448(CX)(R9*4), Y8
+	VMOVUPS     448(BX)(R9*4), Y9
+	VFMADD132PS 448(DX)(R9*4), Y9, Y8
+	VSUBPS      Y2, Y1, Y9
+	VADDPS      Y2, Y1, Y1
+	VSUBPS      Y4, Y3, Y2
 	VADDPS      Y4, Y3, Y3
 	VSUBPS      Y6, Y5, Y4
 	VADDPS      Y6, Y5, Y5
 	VSUBPS      Y8, Y7, Y6
 	VADDPS      Y8, Y7, Y7
-	VSUBPS      Y10, Y9, Y8
-	VADDPS      Y10, Y9, Y9
-	VSUBPS      Y5, Y3, Y10
-	VADDPS      Y5, Y3, Y3
-	VSUBPS      Y4, Y11, Y5
-	VADDPS      Y4, Y11, Y11
-	VSUBPS      Y9, Y7, Y4
-	VADDPS      Y9, Y7, Y7
-	VSUBPS      Y8, Y6, Y9
-	VADDPS      Y8, Y6, Y6
-	VSUBPS      Y7, Y3, Y8
-	VADDPS      Y7, Y3, Y3
-	VSUBPS      Y6, Y11, Y7
-	VADDPS      Y6, Y11, Y11
-	VSUBPS      Y4, Y10, Y6
-	VADDPS      Y4, Y10, Y10
-	VSUBPS      Y9, Y5, Y4
-	VADDPS      Y9, Y5, Y5
-	VPERMILPS   $0xb1, Y3, Y9
-	VFMADD213PS Y9, Y2, Y3
-	VMOVUPS     Y3, (AX)(DI*4)
-	VANDPS      c30<>+0(SB), Y3, Y3
-	VMAXPS      Y3, Y0, Y0
-	VPERMILPS   $0xb1, Y11, Y9
-	VFMADD213PS Y9, Y2, Y11
-	VMOVUPS     Y11, 64(AX)(DI*4)
-	VANDPS      c30<>+0(SB), Y11, Y11
-	VMAXPS      Y11, Y1, Y1
-	VPERMILPS   $0xb1, Y10, Y9
-	VFMADD213PS Y9, Y2, Y10
-	VMOVUPS     Y10, 128(AX)(DI*4)
-	VANDPS      c30<>+0(SB), Y10, Y10
-	VMAXPS      Y10, Y0, Y0
-	VPERMILPS   $0xb1, Y5, Y9
-	VFMADD213PS Y9, Y2, Y5
-	VMOVUPS     Y5, 192(AX)(DI*4)
-	VANDPS      c30<>+0(SB), Y5, Y5
-	VMAXPS      Y5, Y1, Y1
-	VPERMILPS   $0xb1, Y8, Y9
-	VFMADD213PS Y9, Y2, Y8
-	VMOVUPS     Y8, 256(AX)(DI*4)
-	VANDPS      c30<>+0(SB), Y8, Y8
-	VMAXPS      Y8, Y0, Y0
-	VPERMILPS   $0xb1, Y7, Y9
-	VFMADD213PS Y9, Y2, Y7
-	VMOVUPS     Y7, 320(AX)(DI*4)
-	VANDPS      c30<>+0(SB), Y7, Y7
-	VMAXPS      Y7, Y1, Y1
-	VPERMILPS   $0xb1, Y6, Y9
-	VFMADD213PS Y9, Y2, Y6
-	VMOVUPS     Y6, 384(AX)(DI*4)
-	VANDPS      c30<>+0(SB), Y6, Y6
-	VMAXPS      Y6, Y0, Y0
-	VPERMILPS   $0xb1, Y4, Y9
-	VFMADD213PS Y9, Y2, Y4
-	VMOVUPS     Y4, 448(AX)(DI*4)
-	VANDPS      c30<>+0(SB), Y4, Y4
-	VMAXPS      Y4, Y1, Y1
-	VMOVUPS     32(CX)(DI*4), Y3
-	VMOVUPS     32(BX)(DI*4), Y9
-	VFMADD132PS 32(DX)(DI*4), Y9, Y3
-	VMOVUPS     96(CX)(DI*4), Y11
-	VMOVUPS     96(BX)(DI*4), Y9
-	VFMADD132PS 96(DX)(DI*4), Y9, Y11
-	VMOVUPS     160(CX)(DI*4), Y10
-	VMOVUPS     160(BX)(DI*4), Y9
-	VFMADD132PS 160(DX)(DI*4), Y9, Y10
-	VMOVUPS     224(CX)(DI*4), Y5
-	VMOVUPS     224(BX)(DI*4), Y9
-	VFMADD132PS 224(DX)(DI*4), Y9, Y5
-	VMOVUPS     288(CX)(DI*4), Y8
-	VMOVUPS     288(BX)(DI*4), Y9
-	VFMADD132PS 288(DX)(DI*4), Y9, Y8
-	VMOVUPS     352(CX)(DI*4), Y7
-	VMOVUPS     352(BX)(DI*4), Y9
-	VFMADD132PS 352(DX)(DI*4), Y9, Y7
-	VMOVUPS     416(CX)(DI*4), Y6
-	VMOVUPS     416(BX)(DI*4), Y9
-	VFMADD132PS 416(DX)(DI*4), Y9, Y6
-	VMOVUPS     480(CX)(DI*4), Y4
-	VMOVUPS     480(BX)(DI*4), Y9
-	VFMADD132PS 480(DX)(DI*4), Y9, Y4
-	VSUBPS      Y11, Y3, Y9
-	VADDPS      Y11, Y3, Y3
-	VSUBPS      Y5, Y10, Y11
-	VADDPS      Y5, Y10, Y10
-	VSUBPS      Y7, Y8, Y5
-	VADDPS      Y7, Y8, Y8
-	VSUBPS      Y4, Y6, Y7
-	VADDPS      Y4, Y6, Y6
-	VSUBPS      Y10, Y3, Y4
-	VADDPS      Y10, Y3, Y3
-	VSUBPS      Y11, Y9, Y10
-	VADDPS      Y11, Y9, Y9
-	VSUBPS      Y6, Y8, Y11
-	VADDPS      Y6, Y8, Y8
-	VSUBPS      Y7, Y5, Y6
+	VSUBPS      Y3, Y1, Y8
+	VADDPS      Y3, Y1, Y1
+	VSUBPS      Y2, Y9, Y3
+	VADDPS      Y2, Y9, Y9
+	VSUBPS      Y7, Y5, Y2
 	VADDPS      Y7, Y5, Y5
-	VSUBPS      Y8, Y3, Y7
-	VADDPS      Y8, Y3, Y3
-	VSUBPS      Y5, Y9, Y8
-	VADDPS      Y5, Y9, Y9
-	VSUBPS      Y11, Y4, Y5
-	VADDPS      Y11, Y4, Y4
-	VSUBPS      Y6, Y10, Y11
-	VADDPS      Y6, Y10, Y10
-	VPERMILPS   $0xb1, Y3, Y6
-	VFMADD213PS Y6, Y2, Y3
-	VMOVUPS     Y3, 32(AX)(DI*4)
-	VANDPS      c30<>+0(SB), Y3, Y3
-	VMAXPS      Y3, Y0, Y0
-	VPERMILPS   $0xb1, Y9, Y6
-	VFMADD213PS Y6, Y2, Y9
-	VMOVUPS     Y9, 96(AX)(DI*4)
+	VSUBPS      Y6, Y4, Y7
+	VADDPS      Y6, Y4, Y4
+	VSUBPS      Y5, Y1, Y6
+	VADDPS      Y5, Y1, Y1
+	VSUBPS      Y4, Y9, Y5
+	VADDPS      Y4, Y9, Y9
+	VSUBPS      Y2, Y8, Y4
+	VADDPS      Y2, Y8, Y8
+	VSUBPS      Y7, Y3, Y2
+	VADDPS      Y7, Y3, Y3
+	VPERMILPS   $0xb1, Y1, Y7
+	VFMADD213PS Y7, Y0, Y1
+	VMOVUPS     Y1, (AX)(R9*4)
+	VANDPS      c30<>+0(SB), Y1, Y1
+	VMAXPS      Y1, Y10, Y10
+	VPERMILPS   $0xb1, Y9, Y7
+	VFMADD213PS Y7, Y0, Y9
+	VMOVUPS     Y9, 64(AX)(R9*4)
 	VANDPS      c30<>+0(SB), Y9, Y9
-	VMAXPS      Y9, Y1, Y1
-	VPERMILPS   $0xb1, Y4, Y6
-	VFMADD213PS Y6, Y2, Y4
-	VMOVUPS     Y4, 160(AX)(DI*4)
-	VANDPS      c30<>+0(SB), Y4, Y4
-	VMAXPS      Y4, Y0, Y0
-	VPERMILPS   $0xb1, Y10, Y6
-	VFMADD213PS Y6, Y2, Y10
-	VMOVUPS     Y10, 224(AX)(DI*4)
-	VANDPS      c30<>+0(SB), Y10, Y10
-	VMAXPS      Y10, Y1, Y1
-	VPERMILPS   $0xb1, Y7, Y6
-	VFMADD213PS Y6, Y2, Y7
-	VMOVUPS     Y7, 288(AX)(DI*4)
-	VANDPS      c30<>+0(SB), Y7, Y7
-	VMAXPS      Y7, Y0, Y0
-	VPERMILPS   $0xb1, Y8, Y6
-	VFMADD213PS Y6, Y2, Y8
-	VMOVUPS     Y8, 352(AX)(DI*4)
+	VMAXPS      Y9, Y11, Y11
+	VPERMILPS   $0xb1, Y8, Y7
+	VFMADD213PS Y7, Y0, Y8
+	VMOVUPS     Y8, 128(AX)(R9*4)
 	VANDPS      c30<>+0(SB), Y8, Y8
-	VMAXPS      Y8, Y1, Y1
-	VPERMILPS   $0xb1, Y5, Y6
-	VFMADD213PS Y6, Y2, Y5
-	VMOVUPS     Y5, 416(AX)(DI*4)
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0xb1, Y3, Y7
+	VFMADD213PS Y7, Y0, Y3
+	VMOVUPS     Y3, 192(AX)(R9*4)
+	VANDPS      c30<>+0(SB), Y3, Y3
+	VMAXPS      Y3, Y13, Y13
+	VPERMILPS   $0xb1, Y6, Y7
+	VFMADD213PS Y7, Y0, Y6
+	VMOVUPS     Y6, 256(AX)(R9*4)
+	VANDPS      c30<>+0(SB), Y6, Y6
+	VMAXPS      Y6, Y10, Y10
+	VPERMILPS   $0xb1, Y5, Y7
+	VFMADD213PS Y7, Y0, Y5
+	VMOVUPS     Y5, 320(AX)(R9*4)
 	VANDPS      c30<>+0(SB), Y5, Y5
-	VMAXPS      Y5, Y0, Y0
-	VPERMILPS   $0xb1, Y11, Y6
-	VFMADD213PS Y6, Y2, Y11
-	VMOVUPS     Y11, 480(AX)(DI*4)
-	VANDPS      c30<>+0(SB), Y11, Y11
-	VMAXPS      Y11, Y1, Y1
-	ADDQ        $0x00000080, DI
-	CMPQ        DI, SI
-	JLT         l261
-	VMAXPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y6
-	VMAXPS      Y6, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y6
-	VMAXPS      Y6, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y6
-	VMAXPS      Y6, Y0, Y0
-	VMOVSS      X0, ret+96(FP)
+	VMAXPS      Y5, Y11, Y11
+	VPERMILPS   $0xb1, Y4, Y7
+	VFMADD213PS Y7, Y0, Y4
+	VMOVUPS     Y4, 384(AX)(R9*4)
+	VANDPS      c30<>+0(SB), Y4, Y4
+	VMAXPS      Y4, Y12, Y12
+	VPERMILPS   $0xb1, Y2, Y7
+	VFMADD213PS Y7, Y0, Y2
+	VMOVUPS     Y2, 448(AX)(R9*4)
+	VANDPS      c30<>+0(SB), Y2, Y2
+	VMAXPS      Y2, Y13, Y13
+	VMOVUPS     32(CX)(R9*4), Y1
+	VMOVUPS     32(BX)(R9*4), Y7
+	VFMADD132PS 32(DX)(R9*4), Y7, Y1
+	VMOVUPS     96(CX)(R9*4), Y9
+	VMOVUPS     96(BX)(R9*4), Y7
+	VFMADD132PS 96(DX)(R9*4), Y7, Y9
+	VMOVUPS     160(CX)(R9*4), Y8
+	VMOVUPS     160(BX)(R9*4), Y7
+	VFMADD132PS 160(DX)(R9*4), Y7, Y8
+	VMOVUPS     224(CX)(R9*4), Y3
+	VMOVUPS     224(BX)(R9*4), Y7
+	VFMADD132PS 224(DX)(R9*4), Y7, Y3
+	VMOVUPS     288(CX)(R9*4), Y6
+	VMOVUPS     288(BX)(R9*4), Y7
+	VFMADD132PS 288(DX)(R9*4), Y7, Y6
+	VMOVUPS     352(CX)(R9*4), Y5
+	VMOVUPS     352(BX)(R9*4), Y7
+	VFMADD132PS 352(DX)(R9*4), Y7, Y5
+	VMOVUPS     416(CX)(R9*4), Y4
+	VMOVUPS     416(BX)(R9*4), Y7
+	VFMADD132PS 416(DX)(R9*4), Y7, Y4
+	VMOVUPS     480(CX)(R9*4), Y2
+	VMOVUPS     480(BX)(R9*4), Y7
+	VFMADD132PS 480(DX)(R9*4), Y7, Y2
+	VSUBPS      Y9, Y1, Y7
+	VADDPS      Y9, Y1, Y1
+	VSUBPS      Y3, Y8, Y9
+	VADDPS      Y3, Y8, Y8
+	VSUBPS      Y5, Y6, Y3
+	VADDPS      Y5, Y6, Y6
+	VSUBPS      Y2, Y4, Y5
+	VADDPS      Y2, Y4, Y4
+	VSUBPS      Y8, Y1, Y2
+	VADDPS      Y8, Y1, Y1
+	VSUBPS      Y9, Y7, Y8
+	VADDPS      Y9, Y7, Y7
+	VSUBPS      Y4, Y6, Y9
+	VADDPS      Y4, Y6, Y6
+	VSUBPS      Y5, Y3, Y4
+	VADDPS      Y5, Y3, Y3
+	VSUBPS      Y6, Y1, Y5
+	VADDPS      Y6, Y1, Y1
+	VSUBPS      Y3, Y7, Y6
+	VADDPS      Y3, Y7, Y7
+	VSUBPS      Y9, Y2, Y3
+	VADDPS      Y9, Y2, Y2
+	VSUBPS      Y4, Y8, Y9
+	VADDPS      Y4, Y8, Y8
+	VPERMILPS   $0xb1, Y1, Y4
+	VFMADD213PS Y4, Y0, Y1
+	VMOVUPS     Y1, 32(AX)(R9*4)
+	VANDPS      c30<>+0(SB), Y1, Y1
+	VMAXPS      Y1, Y10, Y10
+	VPERMILPS   $0xb1, Y7, Y4
+	VFMADD213PS Y4, Y0, Y7
+	VMOVUPS     Y7, 96(AX)(R9*4)
+	VANDPS      c30<>+0(SB), Y7, Y7
+	VMAXPS      Y7, Y11, Y11
+	VPERMILPS   $0xb1, Y2, Y4
+	VFMADD213PS Y4, Y0, Y2
+	VMOVUPS     Y2, 160(AX)(R9*4)
+	VANDPS      c30<>+0(SB), Y2, Y2
+	VMAXPS      Y2, Y12, Y12
+	VPERMILPS   $0xb1, Y8, Y4
+	VFMADD213PS Y4, Y0, Y8
+	VMOVUPS     Y8, 224(AX)(R9*4)
+	VANDPS      c30<>+0(SB), Y8, Y8
+	VMAXPS      Y8, Y13, Y13
+	VPERMILPS   $0xb1, Y5, Y4
+	VFMADD213PS Y4, Y0, Y5
+	VMOVUPS     Y5, 288(AX)(R9*4)
+	VANDPS      c30<>+0(SB), Y5, Y5
+	VMAXPS      Y5, Y10, Y10
+	VPERMILPS   $0xb1, Y6, Y4
+	VFMADD213PS Y4, Y0, Y6
+	VMOVUPS     Y6, 352(AX)(R9*4)
+	VANDPS      c30<>+0(SB), Y6, Y6
+	VMAXPS      Y6, Y11, Y11
+	VPERMILPS   $0xb1, Y3, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMOVUPS     Y3, 416(AX)(R9*4)
+	VANDPS      c30<>+0(SB), Y3, Y3
+	VMAXPS      Y3, Y12, Y12
+	VPERMILPS   $0xb1, Y9, Y4
+	VFMADD213PS Y4, Y0, Y9
+	VMOVUPS     Y9, 480(AX)(R9*4)
+	VANDPS      c30<>+0(SB), Y9, Y9
+	VMAXPS      Y9, Y13, Y13
+	ADDQ        $0x00000080, R9
+	CMPQ        R9, DI
+	JLT         l264
+	VMAXPS      Y11, Y10, Y10
+	VMAXPS      Y12, Y10, Y10
+	VMAXPS      Y13, Y10, Y10
+	VPERM2F128  $0x01, Y10, Y10, Y4
+	VMAXPS      Y4, Y10, Y10
+	VPERMILPS   $0x4e, Y10, Y4
+	VMAXPS      Y4, Y10, Y10
+	VPERMILPS   $0xb1, Y10, Y4
+	VMAXPS      Y4, Y10, Y10
+	VMOVSS      X10, (SI)
+	ADDQ        $0x04, SI
+	LEAQ        (CX)(DI*4), CX
+	LEAQ        (AX)(DI*4), AX
+	DECQ        R8
+	JNZ         l263
 	VZEROUPPER
 	RET
 
-// func toBytesAVX2(dst []uint32, src []float32, scale float32, zero float32)
+// func toBytesAVX2(dst []uint32, ldDst int, src []float32, cols int, scales []float32, zero float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·toBytesAVX2(SB), NOSPLIT, $0-56
+TEXT ·toBytesAVX2(SB), NOSPLIT, $0-92
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	VBROADCASTSS scale+48(FP), Y0
-	VBROADCASTSS zero+52(FP), Y1
-	VMOVUPS      c60<>+0(SB), Y2
-	MOVQ         src_len+32(FP), DX
-	XORQ         BX, BX
+	MOVQ         ldDst+24(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         src_base+32(FP), DX
+	MOVQ         cols+56(FP), BX
+	MOVQ         scales_base+64(FP), SI
+	VBROADCASTSS zero+88(FP), Y0
+	VMOVUPS      c60<>+0(SB), Y1
+	MOVQ         scales_len+72(FP), DI
 
-l262:
-	VMOVAPS     Y0, Y3
-	VFMADD132PS (CX)(BX*4), Y1, Y3
+l265:
+	VBROADCASTSS (SI), Y6
+	MOVQ         AX, R8
+	XORQ         R9, R9
+
+l266:
+	VMOVUPS     (DX)(R9*4), Y2
+	VFMADD213PS Y0, Y6, Y2
+	VCVTPS2DQ   Y2, Y2
+	VMOVUPS     32(DX)(R9*4), Y3
+	VFMADD213PS Y0, Y6, Y3
 	VCVTPS2DQ   Y3, Y3
-	VMOVAPS     Y0, Y4
-	VFMADD132PS 32(CX)(BX*4), Y1, Y4
+	VMOVUPS     64(DX)(R9*4), Y4
+	VFMADD213PS Y0, Y6, Y4
 	VCVTPS2DQ   Y4, Y4
-	VMOVAPS     Y0, Y5
-	VFMADD132PS 64(CX)(BX*4), Y1, Y5
+	VMOVUPS     96(DX)(R9*4), Y5
+	VFMADD213PS Y0, Y6, Y5
 	VCVTPS2DQ   Y5, Y5
-	VMOVAPS     Y0, Y6
-	VFMADD132PS 96(CX)(BX*4), Y1, Y6
-	VCVTPS2DQ   Y6, Y6
-	VPACKSSDW   Y4, Y3, Y3
-	VPACKSSDW   Y6, Y5, Y5
-	VPACKUSWB   Y5, Y3, Y3
-	VPERMD      Y3, Y2, Y3
-	VMOVUPS     Y3, (AX)
-	ADDQ        $0x20, AX
-	ADDQ        $0x00000020, BX
-	CMPQ        BX, DX
-	JLT         l262
+	VPACKSSDW   Y3, Y2, Y2
+	VPACKSSDW   Y5, Y4, Y4
+	VPACKUSWB   Y4, Y2, Y2
+	VPERMD      Y2, Y1, Y2
+	VMOVUPS     Y2, (R8)
+	ADDQ        $0x20, R8
+	ADDQ        $0x00000020, R9
+	CMPQ        R9, BX
+	JLT         l266
+	ADDQ        $0x04, SI
+	ADDQ        CX, AX
+	LEAQ        (DX)(BX*4), DX
+	DECQ        DI
+	JNZ         l265
 	VZEROUPPER
 	RET
 
@@ -9773,87 +9828,92 @@ DATA c60<>+48(SB)/8, $0x0000000a00000006
 DATA c60<>+56(SB)/8, $0x0000000b00000007
 GLOBL c60<>(SB), RODATA|NOPTR, $64
 
-// func normAVX2(dst []float32, x []float32, skip []float32, gain []float32, bias []float32, epsilon float32) (mean float32, scale float32)
+// func normAVX2(dst []float32, x []float32, skip []float32, ldSkip int, gain []float32, bias []float32, moments []float32, epsilon float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·normAVX2(SB), NOSPLIT, $0-136
+TEXT ·normAVX2(SB), NOSPLIT, $0-156
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         skip_base+48(FP), DX
-	MOVQ         gain_base+72(FP), BX
-	MOVQ         bias_base+96(FP), SI
-	MOVQ         x_len+32(FP), DI
+	MOVQ         gain_base+80(FP), BX
+	MOVQ         bias_base+104(FP), SI
+	MOVQ         gain_len+88(FP), DI
+	MOVQ         moments_base+128(FP), R8
+	MOVQ         moments_len+136(FP), R9
+	MOVQ         ldSkip+72(FP), R10
+	SHRQ         $0x01, R9
 	VXORPS       X0, X0, X0
 	VMOVUPS      c45<>+0(SB), Y1
 	VCVTSI2SSQ   DI, X0, X0
 	VBROADCASTSS X0, Y0
 	VDIVPS       Y0, Y1, Y0
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	XORQ         R8, R8
+	VBROADCASTSS epsilon+152(FP), Y2
+	VMOVUPS      c45<>+0(SB), Y3
 
-l263:
-	VMOVUPS    (CX)(R8*4), Y2
-	VADDPS     (DX)(R8*4), Y2, Y2
-	VMOVUPS    Y2, (CX)(R8*4)
-	VADDPS     Y2, Y4, Y4
-	VMOVUPS    32(CX)(R8*4), Y2
-	VADDPS     32(DX)(R8*4), Y2, Y2
-	VMOVUPS    Y2, 32(CX)(R8*4)
-	VADDPS     Y2, Y5, Y5
-	ADDQ       $0x00000010, R8
-	CMPQ       R8, DI
-	JLT        l263
-	VADDPS     Y5, Y4, Y4
-	VPERM2F128 $0x01, Y4, Y4, Y5
-	VADDPS     Y5, Y4, Y4
-	VPERMILPS  $0x4e, Y4, Y5
-	VADDPS     Y5, Y4, Y4
-	VPERMILPS  $0xb1, Y4, Y5
-	VADDPS     Y5, Y4, Y4
-	VMULPS     Y0, Y4, Y4
-	VXORPS     X6, X6, X6
-	VXORPS     X7, X7, X7
-	XORQ       DX, DX
+l267:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	XORQ   R11, R11
 
-l264:
-	VSUBPS       (CX)(DX*4), Y4, Y2
-	VFMADD231PS  Y2, Y2, Y6
-	VSUBPS       32(CX)(DX*4), Y4, Y2
-	VFMADD231PS  Y2, Y2, Y7
-	ADDQ         $0x00000010, DX
-	CMPQ         DX, DI
-	JLT          l264
-	VADDPS       Y7, Y6, Y6
-	VPERM2F128   $0x01, Y6, Y6, Y7
-	VADDPS       Y7, Y6, Y6
-	VPERMILPS    $0x4e, Y6, Y7
-	VADDPS       Y7, Y6, Y6
-	VPERMILPS    $0xb1, Y6, Y7
-	VADDPS       Y7, Y6, Y6
-	VBROADCASTSS epsilon+120(FP), Y8
-	VFMADD213PS  Y8, Y0, Y6
-	VSQRTPS      Y6, Y6
-	VMOVUPS      c45<>+0(SB), Y9
-	VDIVPS       Y6, Y9, Y6
-	VMOVSS       X4, mean+128(FP)
-	VMOVSS       X6, scale+132(FP)
-	VMULPS       Y6, Y4, Y4
-	XORQ         DX, DX
+l268:
+	VMOVUPS      (CX)(R11*4), Y4
+	VADDPS       (DX)(R11*4), Y4, Y4
+	VMOVUPS      Y4, (CX)(R11*4)
+	VADDPS       Y4, Y7, Y7
+	VFMADD231PS  Y4, Y4, Y5
+	VMOVUPS      32(CX)(R11*4), Y4
+	VADDPS       32(DX)(R11*4), Y4, Y4
+	VMOVUPS      Y4, 32(CX)(R11*4)
+	VADDPS       Y4, Y8, Y8
+	VFMADD231PS  Y4, Y4, Y6
+	ADDQ         $0x00000010, R11
+	CMPQ         R11, DI
+	JLT          l268
+	VADDPS       Y8, Y7, Y7
+	VPERM2F128   $0x01, Y7, Y7, Y8
+	VADDPS       Y8, Y7, Y7
+	VPERMILPS    $0x4e, Y7, Y8
+	VADDPS       Y8, Y7, Y7
+	VPERMILPS    $0xb1, Y7, Y8
+	VADDPS       Y8, Y7, Y7
+	VADDPS       Y6, Y5, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y4
+	VADDPS       Y4, Y5, Y5
+	VPERMILPS    $0x4e, Y5, Y4
+	VADDPS       Y4, Y5, Y5
+	VPERMILPS    $0xb1, Y5, Y4
+	VADDPS       Y4, Y5, Y5
+	VMULPS       Y0, Y7, Y7
+	VMULPS       Y0, Y5, Y5
+	VFNMADD231PS Y7, Y7, Y5
+	VANDPS       c30<>+0(SB), Y5, Y5
+	VADDPS       Y2, Y5, Y5
+	VSQRTSS      X5, X5, X5
+	VDIVSS       X5, X3, X5
+	VMOVSS       X7, (R8)
+	VMOVSS       X5, 4(R8)
+	VBROADCASTSS X5, Y5
+	XORQ         R11, R11
 
-l265:
-	VMOVUPS     (CX)(DX*4), Y2
-	VFMSUB213PS Y4, Y6, Y2
-	VMOVUPS     (SI)(DX*4), Y3
-	VFMADD231PS (BX)(DX*4), Y2, Y3
-	VMOVUPS     Y3, (AX)(DX*4)
-	VMOVUPS     32(CX)(DX*4), Y2
-	VFMSUB213PS Y4, Y6, Y2
-	VMOVUPS     32(SI)(DX*4), Y3
-	VFMADD231PS 32(BX)(DX*4), Y2, Y3
-	VMOVUPS     Y3, 32(AX)(DX*4)
-	ADDQ        $0x00000010, DX
-	CMPQ        DX, DI
-	JLT         l265
+l269:
+	VSUBPS       (CX)(R11*4), Y7, Y4
+	VMULPS       (BX)(R11*4), Y4, Y4
+	VFNMADD213PS (SI)(R11*4), Y5, Y4
+	VMOVUPS      Y4, (AX)(R11*4)
+	VSUBPS       32(CX)(R11*4), Y7, Y4
+	VMULPS       32(BX)(R11*4), Y4, Y4
+	VFNMADD213PS 32(SI)(R11*4), Y5, Y4
+	VMOVUPS      Y4, 32(AX)(R11*4)
+	ADDQ         $0x00000010, R11
+	CMPQ         R11, DI
+	JLT          l269
+	ADDQ         $0x08, R8
+	LEAQ         (AX)(DI*4), AX
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(R10*4), DX
+	DECQ         R9
+	JNZ          l267
 	VZEROUPPER
 	RET
 
@@ -9879,7 +9939,7 @@ TEXT ·normBackwardAVX2(SB), NOSPLIT, $0-128
 	VXORPS       X9, X9, X9
 	XORQ         R8, R8
 
-l266:
+l270:
 	VMOVUPS     (CX)(R8*4), Y5
 	VFMSUB213PS Y2, Y3, Y5
 	VMOVUPS     (AX)(R8*4), Y4
@@ -9906,7 +9966,7 @@ l266:
 	VFMADD231PS Y4, Y5, Y7
 	ADDQ        $0x00000010, R8
 	CMPQ        R8, DI
-	JLT         l266
+	JLT         l270
 	VADDPS      Y9, Y8, Y8
 	VPERM2F128  $0x01, Y8, Y8, Y9
 	VADDPS      Y9, Y8, Y8
@@ -9924,7 +9984,7 @@ l266:
 	VMULPS      Y0, Y8, Y8
 	XORQ        DX, DX
 
-l267:
+l271:
 	VMOVUPS     (CX)(DX*4), Y5
 	VFMSUB213PS Y2, Y3, Y5
 	VFMADD213PS Y8, Y7, Y5
@@ -9934,7 +9994,7 @@ l267:
 	VMOVUPS     Y4, (AX)(DX*4)
 	ADDQ        $0x00000008, DX
 	CMPQ        DX, DI
-	JLT         l267
+	JLT         l271
 	VZEROUPPER
 	RET
 
@@ -9954,24 +10014,24 @@ TEXT ·softmaxAVX2(SB), NOSPLIT, $0-52
 	SHLQ         $0x02, CX
 	XORQ         DX, DX
 
-l268:
+l272:
 	VMOVUPS c53<>+0(SB), Y9
 	LEAQ    (DX)(DX*1), BX
 	ADDQ    BX, BX
 	MOVQ    rows+32(FP), SI
 
-l269:
+l273:
 	VMAXPS (AX)(BX*1), Y9, Y9
 	ADDQ   CX, BX
 	DECQ   SI
-	JNZ    l269
+	JNZ    l273
 	VMULPS Y0, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	LEAQ   (DX)(DX*1), BX
 	ADDQ   BX, BX
 	MOVQ   rows+32(FP), SI
 
-l270:
+l274:
 	VMOVUPS     (AX)(BX*1), Y11
 	VFMSUB213PS Y9, Y0, Y11
 	VMAXPS      c54<>+0(SB), Y11, Y11
@@ -9990,22 +10050,22 @@ l270:
 	VMOVUPS     Y8, (AX)(BX*1)
 	ADDQ        CX, BX
 	DECQ        SI
-	JNZ         l270
+	JNZ         l274
 	VMOVUPS     c45<>+0(SB), Y11
 	VDIVPS      Y10, Y11, Y10
 	LEAQ        (DX)(DX*1), BX
 	ADDQ        BX, BX
 	MOVQ        rows+32(FP), SI
 
-l271:
+l275:
 	VMULPS  (AX)(BX*1), Y10, Y11
 	VMOVUPS Y11, (AX)(BX*1)
 	ADDQ    CX, BX
 	DECQ    SI
-	JNZ     l271
+	JNZ     l275
 	ADDQ    $0x08, DX
 	CMPQ    DX, cols+40(FP)
-	JLT     l268
+	JLT     l272
 	VZEROUPPER
 	RET
 
@@ -10019,34 +10079,34 @@ TEXT ·softmaxBackwardAVX2(SB), NOSPLIT, $0-76
 	SHLQ         $0x02, DX
 	XORQ         BX, BX
 
-l272:
+l276:
 	VXORPS Y1, Y1, Y1
 	LEAQ   (BX)(BX*1), SI
 	ADDQ   SI, SI
 	MOVQ   rows+56(FP), DI
 
-l273:
+l277:
 	VMOVUPS     (AX)(SI*1), Y2
 	VFMADD231PS (CX)(SI*1), Y2, Y1
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l273
+	JNZ         l277
 	VMULPS      Y0, Y1, Y1
 	LEAQ        (BX)(BX*1), SI
 	ADDQ        SI, SI
 	MOVQ        rows+56(FP), DI
 
-l274:
+l278:
 	VMOVUPS     (AX)(SI*1), Y2
 	VFMSUB213PS Y1, Y0, Y2
 	VMULPS      (CX)(SI*1), Y2, Y2
 	VMOVUPS     Y2, (AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l274
+	JNZ         l278
 	ADDQ        $0x08, BX
 	CMPQ        BX, cols+64(FP)
-	JLT         l272
+	JLT         l276
 	VZEROUPPER
 	RET
 
@@ -10062,7 +10122,7 @@ TEXT ·dropoutAVX2(SB), NOSPLIT, $0-60
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l275:
+l279:
 	VPMULLD c56<>+0(SB), Y0, Y3
 	VPSRLD  $0x0f, Y3, Y4
 	VXORPS  Y4, Y3, Y3
@@ -10079,7 +10139,7 @@ l275:
 	VPADDD  c61<>+0(SB), Y0, Y0
 	ADDQ    $0x00000008, BX
 	CMPQ    BX, DX
-	JLT     l275
+	JLT     l279
 	VZEROUPPER
 	RET
 
@@ -10102,7 +10162,7 @@ TEXT ·addScaledAVX2(SB), NOSPLIT, $0-52
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l276:
+l280:
 	VMOVUPS     (AX)(BX*4), Y1
 	VFMADD231PS (CX)(BX*4), Y0, Y1
 	VMOVUPS     Y1, (AX)(BX*4)
@@ -10111,12 +10171,12 @@ l276:
 	VMOVUPS     Y1, 32(AX)(BX*4)
 	ADDQ        $0x00000010, BX
 	CMPQ        BX, DX
-	JLT         l276
+	JLT         l280
 	VZEROUPPER
 	RET
 
 // func dotAVX2(a []float32, b []float32) float32
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, SSE
 TEXT ·dotAVX2(SB), NOSPLIT, $0-52
 	MOVQ   a_base+0(FP), AX
 	MOVQ   b_base+24(FP), CX
@@ -10125,14 +10185,14 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-52
 	VXORPS X2, X2, X2
 	XORQ   BX, BX
 
-l277:
+l281:
 	VMOVUPS     (AX)(BX*4), Y0
 	VFMADD231PS (CX)(BX*4), Y0, Y1
 	VMOVUPS     32(AX)(BX*4), Y0
 	VFMADD231PS 32(CX)(BX*4), Y0, Y2
 	ADDQ        $0x00000010, BX
 	CMPQ        BX, DX
-	JLT         l277
+	JLT         l281
 	VADDPS      Y2, Y1, Y1
 	VPERM2F128  $0x01, Y1, Y1, Y2
 	VADDPS      Y2, Y1, Y1
@@ -10140,8 +10200,8 @@ l277:
 	VADDPS      Y2, Y1, Y1
 	VPERMILPS   $0xb1, Y1, Y2
 	VADDPS      Y2, Y1, Y1
-	VMOVSS      X1, ret+48(FP)
 	VZEROUPPER
+	MOVSS       X1, ret+48(FP)
 	RET
 
 // func adamAVX2(value []float32, grad []float32, mean []float32, square []float32, clip float32, beta1 float32, beta2 float32, rate float32, epsilon float32, keep float32)
@@ -10160,7 +10220,7 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-120
 	MOVQ         value_len+8(FP), SI
 	XORQ         DI, DI
 
-l278:
+l282:
 	VMULPS       (CX)(DI*4), Y0, Y6
 	VMOVUPS      (DX)(DI*4), Y7
 	VSUBPS       Y6, Y7, Y7
@@ -10179,6 +10239,6 @@ l278:
 	VMOVUPS      Y8, (AX)(DI*4)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, SI
-	JLT          l278
+	JLT          l282
 	VZEROUPPER
 	RET

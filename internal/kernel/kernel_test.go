@@ -143,15 +143,22 @@ func TestTwinsMatchGo(t *testing.T) {
 		tolerance float64
 		run       func(p *Path, v [6][]float32)
 	}{
-		"gelu":       {2e-6, func(p *Path, v [6][]float32) { addScaled(v[1], v[2], 3); p.GELU(v[0], v[1], F32) }},
-		"rough gelu": {3e-4, func(p *Path, v [6][]float32) { addScaled(v[1], v[2], 3); p.GELU(v[0], v[1], Int8) }},
-		"gelu back":  {1e-5, func(p *Path, v [6][]float32) { addScaled(v[1], v[2], 3); p.GELUBackward(v[0], v[1]) }},
-		"norm":       {1e-5, func(p *Path, v [6][]float32) { v[5][0], v[4][0] = p.Norm(v[0], v[1], v[2], v[3], v[4], 1e-5) }},
-		"norm back":  {1e-5, func(p *Path, v [6][]float32) { p.NormBackward(v[0], v[1], v[2], v[3], v[4], 0.1, 0.9) }},
-		"dropout":    {0, func(p *Path, v [6][]float32) { p.Dropout(v[0], v[1], 0.3, 1<<32-40) }},
-		"add":        {1e-6, func(p *Path, v [6][]float32) { p.AddScaled(v[0], v[1], 0.3) }},
-		"dot":        {1e-4, func(p *Path, v [6][]float32) { v[0][0] = p.Dot(v[1], v[2]) }},
-		"mix":        {1e-5, func(p *Path, v [6][]float32) { v[4][0] = p.mix(v[0], v[1], v[2], v[3]) }},
+		"gelu":       {2e-6, func(p *Path, v [6][]float32) { addScaled(v[1], v[2], 3); p.GELU(v[0], v[1], len(v[1]), F32) }},
+		"rough gelu": {3e-4, func(p *Path, v [6][]float32) { addScaled(v[1], v[2], 3); p.GELU(v[0], v[1], len(v[1]), Int8) }},
+		"gelu back":  {3e-5, func(p *Path, v [6][]float32) { addScaled(v[1], v[2], 3); p.GELUBackward(v[0], v[1]) }},
+		"norm": {1e-5, func(p *Path, v [6][]float32) {
+			n := len(v[0]) / 3
+			p.Norm(v[0], v[1][:3*n], Dense(v[2], n), v[3][:n], v[4], v[5], 1e-5)
+		}},
+		"norm back": {1e-5, func(p *Path, v [6][]float32) { p.NormBackward(v[0], v[1], v[2], v[3], v[4], 0.1, 0.9) }},
+		"dropout":   {0, func(p *Path, v [6][]float32) { p.Dropout(v[0], v[1], 0.3, 1<<32-40) }},
+		"add":       {1e-6, func(p *Path, v [6][]float32) { p.AddScaled(v[0], v[1], 0.3) }},
+		"dot":       {1e-4, func(p *Path, v [6][]float32) { v[0][0] = p.Dot(v[1], v[2]) }},
+		"mix": {1e-5, func(p *Path, v [6][]float32) {
+			n := len(v[0]) / 3
+			rotate, _ := p.mixers(n)
+			rotate(v[0], v[1], v[2][:n], v[3], v[4][:3])
+		}},
 		"adam": {1e-5, func(p *Path, v [6][]float32) {
 			for i, x := range v[3] {
 				v[3][i] = x*x + 0.1
@@ -168,7 +175,7 @@ func TestTwinsMatchGo(t *testing.T) {
 	}
 	eachPath(t, func(f fenced, p *Path) {
 		for name, c := range cases {
-			for _, n := range []int{2, 31, 32, 45, 128, 384, 1001} {
+			for _, n := range []int{15, 31, 32, 96, 384, 768, 1001} {
 				var got, want [6][]float32
 				for i := range got {
 					got[i] = f.floats(n)

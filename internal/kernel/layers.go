@@ -5,17 +5,17 @@ import "math"
 // stretch is the number of floats that the assembly twins take at a time.
 const stretch = 2 * Lanes
 
-// GELU sets dst to the Gaussian error linear unit of src. Before an int8
-// product it is allowed an error of 0.0003, which rounding to a byte dwarfs.
-func (p *Path) GELU(dst, src []float32, before Type) {
-	n, f := len(src)&^(stretch-1), p.gelu
-	if before == Int8 {
+// GELU sets dst to the Gaussian error linear unit of src, which is rows of cols
+// values. Before an int8 product it is allowed an error of 0.0003, which
+// rounding to a byte dwarfs.
+func (p *Path) GELU(dst, src []float32, cols int, before Type) {
+	f := p.gelu
+	if cols%stretch != 0 || len(src) == 0 {
+		f = gelu
+	} else if before == Int8 {
 		f = p.roughGELU
 	}
-	if n > 0 {
-		f(dst[:n], src[:n])
-	}
-	gelu(dst[n:], src[n:])
+	f(dst[:len(src)], src)
 }
 
 func normalCDF(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
@@ -42,31 +42,38 @@ func geluBackward(grad, src []float32) {
 	}
 }
 
-// Norm adds skip to x and sets dst, which may be x, to the layer norm of the
-// sum. It returns the sum's mean and the reciprocal of its deviation.
-func (p *Path) Norm(dst, x, skip, gain, bias []float32, epsilon float32) (mean, scale float32) {
-	n, f := len(x), p.norm
+// Norm adds skip to the rows of x, which have no gaps, and sets dst, which may
+// be x, to the layer norm of each sum. Moments gets two values for each row: its
+// mean, and the reciprocal of its deviation.
+func (p *Path) Norm(dst, x []float32, skip Matrix, gain, bias, moments []float32, epsilon float32) {
+	n, f := len(gain), p.norm
 	if n%stretch != 0 {
 		f = norm
 	}
-	return f(dst[:n], x, skip[:n], gain[:n], bias[:n], epsilon)
+	if rows := len(x) / n; rows > 0 {
+		Matrix{skip.Data, rows, n, skip.Stride}.check()
+		f(dst[:len(x)], x, skip.Data, skip.Stride, gain, bias[:n], moments[:2*rows], epsilon)
+	}
 }
 
-func norm(dst, x, skip, gain, bias []float32, epsilon float32) (mean, scale float32) {
-	var variance float32
-	for i := range x {
-		x[i] += skip[i]
-		mean += x[i]
+// norm takes the variance in the same pass as the mean, which loses digits only
+// if the mean is many times the deviation. In a transformer it is a small part.
+func norm(dst, x, skip []float32, ldSkip int, gain, bias, moments []float32, epsilon float32) {
+	n := len(gain)
+	for r := range len(moments) / 2 {
+		var mean, square float32
+		row := x[r*n:][:n]
+		for i := range row {
+			row[i] += skip[r*ldSkip+i]
+			mean, square = mean+row[i], square+row[i]*row[i]
+		}
+		mean /= float32(n)
+		scale := float32(1 / math.Sqrt(math.Abs(float64(square/float32(n)-mean*mean))+float64(epsilon)))
+		for i, v := range row {
+			dst[r*n+i] = (v-mean)*gain[i]*scale + bias[i]
+		}
+		moments[2*r], moments[2*r+1] = mean, scale
 	}
-	mean /= float32(len(x))
-	for _, v := range x {
-		variance += (v - mean) * (v - mean)
-	}
-	scale = float32(1 / math.Sqrt(float64(variance/float32(len(x))+epsilon)))
-	for i, v := range x {
-		dst[i] = (v-mean)*scale*gain[i] + bias[i]
-	}
-	return mean, scale
 }
 
 // NormBackward turns the gradient of Norm's result into the gradient of the

@@ -123,8 +123,9 @@ func (o *Operand) SetColumns(first int, src Matrix) {
 
 // Scratch is one goroutine's working memory for filling operands.
 type Scratch struct {
-	w []uint32
-	f []float32
+	w      []uint32
+	f      []float32
+	perRow [Lanes]float32
 }
 
 func (s *Scratch) words(n int) []uint32 { return Grow(&s.w, n) }

@@ -53,8 +53,10 @@ func (l *Linear) SetUpdate(down, up *Param) {
 
 // Merge folds the update into the weight, after which it costs nothing.
 func (l *Linear) Merge() {
-	l.Weight.Values = merged{l.Weight.Values, l.Down.Weight, l.Up.Weight}
-	l.Down, l.Up = nil, nil
+	if l.Down != nil {
+		l.Weight.Values = merged{l.Weight.Values, l.Down.Weight, l.Up.Weight}
+		l.Down, l.Up = nil, nil
+	}
 }
 
 // Scale multiplies the layer's outputs by a factor.

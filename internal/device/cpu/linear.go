@@ -18,14 +18,13 @@ func (p *pass) operand(slot int, o kernel.Operand) *kernel.Operand {
 	return &o
 }
 
-// input returns rows lo to hi of x as the layer sees them.
-func (p *pass) input(s *share, l *nn.Linear, x kernel.Matrix, lo, hi int) kernel.Matrix {
-	rows := x.RowRange(lo, hi)
+// input returns rows of a layer's input as its weights see them.
+func (p *pass) input(s *share, l *nn.Linear, rows []float32) []float32 {
 	if !l.GELU {
 		return rows
 	}
-	active := s.matrix(0, rows.Rows, rows.Cols)
-	p.Path.GELU(active.Data, rows.Data[:len(active.Data)], p.typeOf(l))
+	active := kernel.Grow(&s.floats[0], len(rows))
+	p.Path.GELU(active, rows, l.Weight.Cols, p.typeOf(l))
 	return active
 }
 
@@ -45,11 +44,12 @@ func (p *pass) Linear(in nn.Tensor, l *nn.Linear, plus nn.Tensor) nn.Tensor {
 		if lo, hi := s.span(outputs, kernel.Lanes); changing && lo < hi {
 			w.weight.SetRows(lo, kernel.Dense(p.value(l.Weight), x.Cols).RowRange(lo, hi), &s.Scratch)
 		}
-		for i, hi := s.span(x.Rows, rowGrain); i < hi; i++ {
-			if row := p.input(s, l, x.Matrix, i, i+1); kind == kernel.Int8 {
-				a.SetActivations(i, row.Row(0), w.scale, w.shift, &s.Scratch)
+		strip := kernel.Strip(x.Cols)
+		for i, hi := s.span(x.Rows, rowGrain); i < hi; i += strip {
+			if rows := p.input(s, l, x.rows(i, min(i+strip, hi))); kind == kernel.Int8 {
+				a.SetActivations(i, rows, w.scale, w.shift, &s.Scratch)
 			} else {
-				a.SetRows(i, row, &s.Scratch)
+				a.SetRows(i, kernel.Dense(rows, x.Cols), &s.Scratch)
 			}
 		}
 	})
@@ -95,7 +95,7 @@ func (p *pass) linearBackward(x *tensor, l *nn.Linear, dy kernel.Matrix) {
 			}
 			if learns {
 				dyColumns.SetColumns(i, pair)
-				xColumns.SetColumns(i, p.input(s, l, x.Matrix, i, i+pair.Rows))
+				xColumns.SetColumns(i, kernel.Dense(p.input(s, l, x.rows(i, i+pair.Rows)), x.Cols))
 			}
 			for r := range pair.Rows * biasGrad.Rows {
 				p.Path.AddScaled(biasGrad.Data, pair.Row(r), 1)

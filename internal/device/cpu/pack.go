@@ -132,7 +132,7 @@ func (p *pass) pack(l *nn.Linear, x, weight kernel.Matrix) error {
 		return err
 	}
 
-	mean, factors := p.balance(p.input(p.shares[0], l, x, 0, x.Rows), weight)
+	mean, factors := p.balance(kernel.Dense(p.input(p.shares[0], l, x.Data), x.Cols), weight)
 	for j, f := range factors {
 		k.scale[j], k.shift[j] = 1/f, -mean[j]/f
 	}

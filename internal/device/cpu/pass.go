@@ -66,6 +66,8 @@ type tensor struct {
 	uses  int
 }
 
+func (t *tensor) rows(lo, hi int) []float32 { return t.Data[lo*t.Cols : hi*t.Cols] }
+
 // A pass implements nn.Pass. Between batches it keeps its memory.
 type pass struct {
 	*weights

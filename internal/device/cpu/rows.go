@@ -15,17 +15,23 @@ func (p *pass) Norm(in, skipped nn.Tensor, n *nn.Norm, dropout float32) nn.Tenso
 		skip = &tensor{Matrix: kernel.Matrix{Data: make([]float32, x.Cols), Cols: x.Cols}}
 	}
 	gain, bias, mask := p.value(n.Gain), p.value(n.Bias), p.mask(dropout)
-	if !p.learning {
-		p.eachRow(x.Rows, func(_ *share, i int) { p.Path.Norm(x.Row(i), x.Row(i), skip.Row(i), gain, bias, n.Epsilon) })
-		p.used(skip)
-		return x
+	y, moments := x, p.alloc(x.Rows, 2)
+	if p.learning {
+		y = p.tensor(x.Rows, x.Cols)
 	}
-
-	y, moments := p.tensor(x.Rows, x.Cols), p.alloc(x.Rows, 2)
-	p.eachRow(x.Rows, func(_ *share, i int) {
-		p.drop(mask, x.Row(i), x.Row(i), i*x.Cols)
-		moments.Row(i)[0], moments.Row(i)[1] = p.Path.Norm(y.Row(i), x.Row(i), skip.Row(i), gain, bias, n.Epsilon)
+	p.each(func(s *share) {
+		const strip = 16
+		for i, hi := s.span(x.Rows, rowGrain); i < hi; i += strip {
+			sums := x.rows(i, min(i+strip, hi))
+			p.drop(mask, sums, sums, i*x.Cols)
+			p.Path.Norm(y.Data[i*x.Cols:], sums, skip.RowRange(i, hi), gain, bias, moments.Data[2*i:], n.Epsilon)
+		}
 	})
+	if !p.learning {
+		p.free(moments)
+		p.used(skip)
+		return y
+	}
 	p.tape = append(p.tape, func() { p.free(moments) })
 	p.record(y, x.wants || skip.wants || p.learns(n.Gain, n.Bias), func() {
 		dx := p.alloc(x.Rows, x.Cols)

@@ -5,7 +5,6 @@ import (
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
 // fit returns the coefficients, lowest first, of the polynomial that meets f at
@@ -69,7 +68,7 @@ func (v *isa) gelu(name string, degree int, limit float64) {
 	dst, src := base("dst"), base("src")
 	dip := v.curve(func(a float64) float64 { return a * normalCDF(-a) }, degree, limit)
 	x, zero := v.vec(), v.zero()
-	v.each(length("src"), 2, func(at func(reg.Register, int) Mem) {
+	v.each(length("src"), 2, func(at addresser) {
 		for j := range 2 {
 			VMOVUPS(at(src, j), x)
 			y := dip(x)
@@ -89,7 +88,7 @@ func (v *isa) geluBackward(degree int, limit float64) {
 		return normalCDF(a) + a*math.Exp(-a*a/2)/math.Sqrt(2*math.Pi) - 0.5
 	}, degree, limit)
 	x := v.vec()
-	v.each(length("src"), 1, func(at func(reg.Register, int) Mem) {
+	v.each(length("src"), 1, func(at addresser) {
 		VMOVUPS(at(src, 0), x)
 		y := excess(x)
 		VANDPS(bits(1<<31), x, x)

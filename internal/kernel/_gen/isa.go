@@ -92,9 +92,11 @@ func (v *isa) reduce(op func(...Op), r, tmp vec) {
 	}
 }
 
+type addresser = func(reg.Register, int) Mem
+
 // each runs body over slices of n floats, count vectors at a time. at(p, j)
 // addresses the j-th of those vectors in the slice that starts at p.
-func (v *isa) each(n reg.Register, count int, body func(at func(p reg.Register, j int) Mem)) {
+func (v *isa) each(n reg.Register, count int, body func(at addresser)) {
 	i := GP64()
 	XORQ(i, i)
 	top := label()
@@ -113,6 +115,13 @@ func repeat(n Op, body func()) {
 	body()
 	DECQ(left)
 	JNZ(LabelRef(top))
+}
+
+// advance moves pointers on by n floats.
+func advance(n reg.Register, pointers ...reg.Register) {
+	for _, p := range pointers {
+		LEAQ(Mem{Base: p, Index: n, Scale: 4}, p)
+	}
 }
 
 var labels int

@@ -147,74 +147,80 @@ func (v *isa) transpose() {
 }
 
 func (v *isa) rotate() {
-	v.begin("rotate", "func(dst, src, scale, shift []float32) float32")
-	dst, src, scale, shift, n := base("dst"), base("src"), base("scale"), base("shift"), length("src")
-	peaks := []vec{v.zero(), v.zero()}
+	v.begin("rotate", "func(dst, src, scale, shift, peaks []float32)")
+	dst, src, scale, shift, peaks, n := base("dst"), base("src"), base("scale"), base("shift"), base("peaks"), length("scale")
 	signs := v.load(table(func(i int) uint32 { return math.Float32bits(float32(1 - i%2*2)) }))
-	x, tmp := v.vecs(8), v.vec()
+	x, tmp, peak := v.vecs(8), v.vec(), v.vecs(4)
 	perRow := 16 / v.lanes
-	v.each(n, 8*perRow, func(at func(reg.Register, int) Mem) {
-		for part := range perRow {
-			for i := range x {
-				VMOVUPS(at(src, i*perRow+part), x[i])
-				VMOVUPS(at(shift, i*perRow+part), tmp)
-				VFMADD132PS(at(scale, i*perRow+part), tmp, x[i])
-			}
-			for span := 1; span < len(x); span *= 2 {
+	repeat(length("peaks"), func() {
+		for _, p := range peak {
+			VXORPS(p, p, p)
+		}
+		v.each(n, 8*perRow, func(at addresser) {
+			for part := range perRow {
 				for i := range x {
-					if i&span == 0 {
-						VSUBPS(x[i+span], x[i], tmp)
-						VADDPS(x[i+span], x[i], x[i])
-						x[i+span], tmp = tmp, x[i+span]
+					VMOVUPS(at(src, i*perRow+part), x[i])
+					VMOVUPS(at(shift, i*perRow+part), tmp)
+					VFMADD132PS(at(scale, i*perRow+part), tmp, x[i])
+				}
+				for span := 1; span < len(x); span *= 2 {
+					for i := range x {
+						if i&span == 0 {
+							VSUBPS(x[i+span], x[i], tmp)
+							VADDPS(x[i+span], x[i], x[i])
+							x[i+span], tmp = tmp, x[i+span]
+						}
+					}
+				}
+				for i := range x {
+					VPERMILPS(U8(0xb1), x[i], tmp)
+					VFMADD213PS(tmp, signs, x[i])
+					VMOVUPS(x[i], at(dst, i*perRow+part))
+					if p := peak[i%len(peak)]; v.wide() {
+						VRANGEPS(U8(0b1011), x[i], p, p) // the larger magnitude
+					} else {
+						VANDPS(bits(math.MaxInt32), x[i], x[i])
+						VMAXPS(x[i], p, p)
 					}
 				}
 			}
-			for i := range x {
-				VPERMILPS(U8(0xb1), x[i], tmp)
-				VFMADD213PS(tmp, signs, x[i])
-				VMOVUPS(x[i], at(dst, i*perRow+part))
-				if peak := peaks[i%2]; v.wide() {
-					VRANGEPS(U8(0b1011), x[i], peak, peak) // the larger magnitude
-				} else {
-					VANDPS(bits(math.MaxInt32), x[i], x[i])
-					VMAXPS(x[i], peak, peak)
-				}
-			}
+		})
+		for _, p := range peak[1:] {
+			VMAXPS(p, peak[0], peak[0])
 		}
+		v.reduce(VMAXPS, peak[0], tmp)
+		VMOVSS(peak[0].AsX(), Mem{Base: peaks})
+		ADDQ(U8(4), peaks)
+		advance(n, src, dst)
 	})
-	VMAXPS(peaks[1], peaks[0], peaks[0])
-	v.reduce(VMAXPS, peaks[0], tmp)
-	result(peaks[0], 0)
 	end()
 }
 
 func (v *isa) toBytes() {
-	v.begin("toBytes", "func(dst []uint32, src []float32, scale, zero float32)")
-	dst, src, scale, zero := base("dst"), base("src"), v.spread("scale"), v.spread("zero")
+	v.begin("toBytes", "func(dst []uint32, ldDst int, src []float32, cols int, scales []float32, zero float32)")
+	dst, ldDst, src, n, scales, zero := base("dst"), stride("ldDst"), base("src"), number("cols"), base("scales"), v.spread("zero")
 	// Packing works within 128-bit lanes; this puts the words back in order.
 	order := v.load(table(func(i int) uint32 { return uint32(i%(v.lanes/4)*4 + i/(v.lanes/4)) }))
-	x := v.vecs(4)
-	v.each(length("src"), 4, func(at func(reg.Register, int) Mem) {
-		for j, x := range x {
-			VMOVAPS(scale, x)
-			VFMADD132PS(at(src, j), zero, x)
-			VCVTPS2DQ(x, x)
-		}
-		VPACKSSDW(x[1], x[0], x[0])
-		VPACKSSDW(x[3], x[2], x[2])
-		VPACKUSWB(x[2], x[0], x[0])
-		VPERMD(x[0], order, x[0])
-		VMOVUPS(x[0], Mem{Base: dst})
-		ADDQ(U8(v.bytes()), dst)
+	x, scale := v.vecs(4), v.vec()
+	repeat(length("scales"), func() {
+		VBROADCASTSS(Mem{Base: scales}, scale)
+		to := clone(dst)
+		v.each(n, 4, func(at addresser) {
+			for j, x := range x {
+				VMOVUPS(at(src, j), x)
+				VFMADD213PS(zero, scale, x)
+				VCVTPS2DQ(x, x)
+			}
+			VPACKSSDW(x[1], x[0], x[0])
+			VPACKSSDW(x[3], x[2], x[2])
+			VPACKUSWB(x[2], x[0], x[0])
+			VPERMD(x[0], order, x[0])
+			VMOVUPS(x[0], Mem{Base: to})
+			ADDQ(U8(v.bytes()), to)
+		})
+		ADDQ(U8(4), scales)
+		ADDQ(ldDst, dst)
+		advance(n, src)
 	})
 	end()
-}
-
-// result stores the first lane of r as the function's i-th result.
-func result(r vec, i int) {
-	b, err := ReturnIndex(i).Resolve()
-	if err != nil {
-		panic(err)
-	}
-	VMOVSS(r.AsX(), b.Addr)
 }

@@ -1,12 +1,12 @@
 package main
 
 import (
+	"math"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
-
-type addresser = func(reg.Register, int) Mem
 
 // total runs body over n floats and returns, in every lane, the sum of what it
 // added to its argument. Two sums are kept, to halve the wait on each.
@@ -32,34 +32,48 @@ func (v *isa) reciprocal(n reg.Register) vec {
 }
 
 func (v *isa) norm() {
-	v.begin("norm", "func(dst, x, skip, gain, bias []float32, epsilon float32) (mean, scale float32)")
-	dst, x, skip, gain, bias, n := base("dst"), base("x"), base("skip"), base("gain"), base("bias"), length("x")
-	share, a, b := v.reciprocal(n), v.vec(), v.vec()
-	mean := v.total(n, func(at func(reg.Register) Mem, sum vec) {
-		VMOVUPS(at(x), a)
-		VADDPS(at(skip), a, a)
-		VMOVUPS(a, at(x))
-		VADDPS(a, sum, sum)
-	})
-	VMULPS(share, mean, mean)
-	scale := v.total(n, func(at func(reg.Register) Mem, sum vec) {
-		VSUBPS(at(x), mean, a)
-		VFMADD231PS(a, a, sum)
-	})
-	VFMADD213PS(v.spread("epsilon"), share, scale)
-	VSQRTPS(scale, scale)
-	VDIVPS(scale, v.load(float(1)), scale)
-	result(mean, 0)
-	result(scale, 1)
-	VMULPS(scale, mean, mean)
-	v.each(n, 2, func(at addresser) {
-		for j := range 2 {
-			VMOVUPS(at(x, j), a)
-			VFMSUB213PS(mean, scale, a)
-			VMOVUPS(at(bias, j), b)
-			VFMADD231PS(at(gain, j), a, b)
-			VMOVUPS(b, at(dst, j))
+	v.begin("norm", "func(dst, x, skip []float32, ldSkip int, gain, bias, moments []float32, epsilon float32)")
+	dst, x, skip, gain, bias, n := base("dst"), base("x"), base("skip"), base("gain"), base("bias"), length("gain")
+	moments, rows, ldSkip := base("moments"), length("moments"), number("ldSkip")
+	SHRQ(U8(1), rows)
+	share, epsilon, one := v.reciprocal(n), v.spread("epsilon"), v.load(float(1))
+	a, squares := v.vec(), v.vecs(2)
+	repeat(rows, func() {
+		for _, sum := range squares {
+			VXORPS(sum, sum, sum)
 		}
+		mean := v.total(n, func(at func(reg.Register) Mem, sum vec) {
+			VMOVUPS(at(x), a)
+			VADDPS(at(skip), a, a)
+			VMOVUPS(a, at(x))
+			VADDPS(a, sum, sum)
+			VFMADD231PS(a, a, squares[0])
+			squares[0], squares[1] = squares[1], squares[0]
+		})
+		scale := squares[0]
+		VADDPS(squares[1], scale, scale)
+		v.reduce(VADDPS, scale, a)
+		VMULPS(share, mean, mean)
+		VMULPS(share, scale, scale)
+		VFNMADD231PS(mean, mean, scale)
+		VANDPS(bits(math.MaxInt32), scale, scale)
+		VADDPS(epsilon, scale, scale)
+		VSQRTSS(scale.AsX(), scale.AsX(), scale.AsX())
+		VDIVSS(scale.AsX(), one.AsX(), scale.AsX())
+		VMOVSS(mean.AsX(), Mem{Base: moments})
+		VMOVSS(scale.AsX(), Mem{Base: moments, Disp: 4})
+		VBROADCASTSS(scale.AsX(), scale)
+		v.each(n, 2, func(at addresser) {
+			for j := range 2 {
+				VSUBPS(at(x, j), mean, a)
+				VMULPS(at(gain, j), a, a)
+				VFNMADD213PS(at(bias, j), scale, a)
+				VMOVUPS(a, at(dst, j))
+			}
+		})
+		ADDQ(U8(8), moments)
+		advance(n, dst, x)
+		advance(ldSkip, skip)
 	})
 	end()
 }
@@ -141,11 +155,13 @@ func (v *isa) addScaled() {
 func (v *isa) dot() {
 	v.begin("dot", "func(a, b []float32) float32")
 	a, b, x := base("a"), base("b"), v.vec()
-	result(v.total(length("a"), func(at func(reg.Register) Mem, sum vec) {
+	sum := v.total(length("a"), func(at func(reg.Register) Mem, sum vec) {
 		VMOVUPS(at(a), x)
 		VFMADD231PS(at(b), x, sum)
-	}), 0)
-	end()
+	})
+	VZEROUPPER()
+	Store(sum.AsX(), ReturnIndex(0))
+	RET()
 }
 
 func (v *isa) adam() {
