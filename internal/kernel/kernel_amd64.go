@@ -62,6 +62,9 @@ func normBackwardAVX512(grad []float32, x []float32, gain []float32, gainGrad []
 func softmaxAVX512(s []float32, ld int, rows int, cols int, scale float32)
 
 //go:noescape
+func roughSoftmaxAVX512(s []float32, ld int, rows int, cols int, scale float32)
+
+//go:noescape
 func softmaxBackwardAVX512(grad []float32, p []float32, ld int, rows int, cols int, scale float32)
 
 //go:noescape
@@ -93,6 +96,9 @@ func normBackwardAVX2(grad []float32, x []float32, gain []float32, gainGrad []fl
 
 //go:noescape
 func softmaxAVX2(s []float32, ld int, rows int, cols int, scale float32)
+
+//go:noescape
+func roughSoftmaxAVX2(s []float32, ld int, rows int, cols int, scale float32)
 
 //go:noescape
 func softmaxBackwardAVX2(grad []float32, p []float32, ld int, rows int, cols int, scale float32)

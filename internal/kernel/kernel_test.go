@@ -165,10 +165,16 @@ func TestTwinsMatchGo(t *testing.T) {
 			}
 			p.Adam(v[0], v[1], v[2], v[3], Adam{0.7, 0.9, 0.99, 0.1, 1e-3, 0.95})
 		}},
+		"wide, rough softmax": {2e-4, func(p *Path, v [6][]float32) {
+			if rows := len(v[0]) / 112; rows > 0 {
+				p.Softmax(Matrix{v[0], rows, 112, 112}, 2, BF16)
+				p.SoftmaxBackward(v[1], Matrix{v[0], rows, 112, 112}, 0.5)
+			}
+		}},
 		"softmax": {2e-6, func(p *Path, v [6][]float32) {
 			if rows := len(v[0]) / 35; rows > 0 {
-				p.Softmax(Matrix{v[0], rows, 32, 35}, 0.5)
-				p.Softmax(Matrix{v[2], rows, 16, 35}, 8)
+				p.Softmax(Matrix{v[0], rows, 32, 35}, 0.5, F32)
+				p.Softmax(Matrix{v[2], rows, 16, 35}, 8, F32)
 				p.SoftmaxBackward(v[1], Matrix{v[0], rows, 32, 35}, 0.5)
 			}
 		}},

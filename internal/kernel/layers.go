@@ -103,10 +103,15 @@ func normBackward(grad, x, gain, gainGrad, biasGrad []float32, mean, scale float
 
 // Softmax replaces each column of s with the softmax of scale times it. Working
 // down columns needs no sums across a vector and no mask for a text's length.
-// The number of columns is a multiple of Lanes.
-func (p *Path) Softmax(s Matrix, scale float32) {
+// The number of columns is a multiple of Lanes. In a network of a narrower type
+// than float32, an error of 0.02% is allowed.
+func (p *Path) Softmax(s Matrix, scale float32, network Type) {
 	s.check()
-	p.softmax(s.Data, s.Stride, s.Rows, s.Cols, scale)
+	f := p.roughSoftmax
+	if network == F32 {
+		f = p.softmax
+	}
+	f(s.Data, s.Stride, s.Rows, s.Cols, scale)
 }
 
 func softmax(s []float32, ld, rows, cols int, scale float32) {

@@ -32,6 +32,7 @@ type Path struct {
 	norm            func(dst, x, skip []float32, ldSkip int, gain, bias, moments []float32, epsilon float32)
 	normBackward    func(grad, x, gain, gainGrad, biasGrad []float32, mean, scale float32)
 	softmax         func(s []float32, ld, rows, cols int, scale float32)
+	roughSoftmax    func(s []float32, ld, rows, cols int, scale float32)
 	softmaxBackward func(grad, p []float32, ld, rows, cols int, scale float32)
 	dropout         func(dst, src []float32, counter, below uint32, scale float32)
 	addScaled       func(dst, src []float32, scale float32)
@@ -47,7 +48,7 @@ func plain(panel int) *Path {
 		tile:   [3]tileFunc{w.tileF32, w.tileBF16, w.tileInt8},
 		narrow: narrow, interleave: w.interleave, transpose: w.transpose, rotate: rotate, toBytes: toBytes,
 		gelu: gelu, roughGELU: gelu, geluBackward: geluBackward,
-		norm: norm, normBackward: normBackward, softmax: softmax, softmaxBackward: softmaxBackward,
+		norm: norm, normBackward: normBackward, softmax: softmax, roughSoftmax: softmax, softmaxBackward: softmaxBackward,
 		dropout: dropout, addScaled: addScaled, dot: dot, adam: adam,
 	}
 }

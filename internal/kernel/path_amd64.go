@@ -13,7 +13,7 @@ func vectorPaths() (paths []*Path) {
 			transpose: transposeAVX512, rotate: rotateAVX512, toBytes: toBytesAVX512,
 			gelu: geluAVX512, roughGELU: roughGELUAVX512, geluBackward: geluBackwardAVX512,
 			norm: normAVX512, normBackward: normBackwardAVX512,
-			softmax: softmaxAVX512, softmaxBackward: softmaxBackwardAVX512,
+			softmax: softmaxAVX512, roughSoftmax: roughSoftmaxAVX512, softmaxBackward: softmaxBackwardAVX512,
 			dropout: dropoutAVX512, addScaled: addScaledAVX512, dot: dotAVX512, adam: adamAVX512,
 		}
 		if x.HasAVX512BF16 && x.HasBMI2 {
@@ -29,7 +29,7 @@ func vectorPaths() (paths []*Path) {
 			transpose: transposeAVX2, rotate: rotateAVX2, toBytes: toBytesAVX2,
 			gelu: geluAVX2, roughGELU: roughGELUAVX2, geluBackward: geluBackwardAVX2,
 			norm: normAVX2, normBackward: normBackwardAVX2,
-			softmax: softmaxAVX2, softmaxBackward: softmaxBackwardAVX2,
+			softmax: softmaxAVX2, roughSoftmax: roughSoftmaxAVX2, softmaxBackward: softmaxBackwardAVX2,
 			dropout: dropoutAVX2, addScaled: addScaledAVX2, dot: dotAVX2, adam: adamAVX2,
 		})
 	}

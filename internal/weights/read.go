@@ -13,6 +13,8 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/sentiglot/sentiglot/internal/kernel"
 )
@@ -36,7 +38,8 @@ type Tensor struct {
 	Shape   []int    `json:"shape"`
 	Offsets [2]int64 `json:"data_offsets"` // from the start of the file, once it is open
 
-	file *File
+	file  *File
+	waits atomic.Int64 // for the disk, in reading single rows
 }
 
 var typeSizes = map[string]int64{"F32": 4, "I32": 4, "F16": 2, "BF16": 2, "U8": 1}
@@ -192,7 +195,12 @@ func (t *Tensor) Read(dst []float32, offset int) error {
 	if at+int64(len(raw)) > t.Offsets[1] {
 		return t.file.damaged("a tensor is too small")
 	}
-	if err := t.file.readAt(raw, at); err != nil || size == 4 {
+	began := time.Now()
+	err := t.file.readAt(raw, at)
+	if len(t.Shape) == 2 && len(dst) == t.Shape[1] {
+		t.noteWait(time.Since(began))
+	}
+	if err != nil || size == 4 {
 		return err
 	}
 	widen := fromFloat16
@@ -203,6 +211,20 @@ func (t *Tensor) Read(dst []float32, offset int) error {
 		dst[i] = widen(h)
 	}
 	return nil
+}
+
+// noteWait has a table read through once, in the background, when its rows turn
+// out to be coming from the disk one by one and not from the system's cache.
+func (t *Tensor) noteWait(took time.Duration) {
+	const fromDisk, enough = 50 * time.Microsecond, 100
+	if took > fromDisk && t.waits.Add(1) == enough {
+		go func() {
+			chunk := make([]byte, 1<<20)
+			for at := t.Offsets[0]; at < t.Offsets[1] && t.file.readAt(chunk, at) == nil; {
+				at += int64(len(chunk))
+			}
+		}()
+	}
 }
 
 func fromFloat16(h uint16) float32 {

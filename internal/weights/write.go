@@ -58,7 +58,7 @@ func Write(w io.Writer, metadata map[string]string, entries []Entry) error {
 		for _, n := range e.Shape {
 			size *= int64(n)
 		}
-		header[e.Name] = Tensor{Type: e.Type, Shape: e.Shape, Offsets: [2]int64{at, at + size}}
+		header[e.Name] = &Tensor{Type: e.Type, Shape: e.Shape, Offsets: [2]int64{at, at + size}}
 		at += size
 	}
 	text, err := json.Marshal(header)

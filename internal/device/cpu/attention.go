@@ -24,7 +24,7 @@ type head struct {
 	place          int // in the dropout mask
 }
 
-// eachHead divides the heads of all texts between the team.
+// eachHead divides the heads of each text between the team.
 func (p *pass) eachHead(width, heads int, first bool, work func(h *head)) {
 	kind := p.Type
 	if kind == kernel.Int8 {
@@ -32,13 +32,18 @@ func (p *pass) eachHead(width, heads int, first bool, work func(h *head)) {
 	}
 	p.each(func(s *share) {
 		h := head{share: s, path: p.Path, kind: kind, width: width, size: width / heads}
-		for i, end := s.span(len(p.batch.Ends)*heads, 1); i < end; i++ {
-			h.lo, h.hi = p.batch.Span(i / heads)
-			h.column, h.out, h.queries, h.place = i%heads*h.size, h.lo, h.hi-h.lo, i<<20
-			if first {
-				h.out, h.queries = i/heads, 1
+		for text := range p.batch.Ends {
+			h.lo, h.hi = p.batch.Span(text)
+			if h.out, h.queries = h.lo, h.hi-h.lo; first {
+				h.out, h.queries = text, 1
 			}
-			work(&h)
+			// Shares take turns, in case the heads do not divide evenly.
+			for turn, i := (s.index+text)%s.of, 0; i < heads; i++ {
+				if i*s.of/heads == turn {
+					h.column, h.place = i*h.size, (text*heads+i)<<20
+					work(&h)
+				}
+			}
 		}
 	})
 }
@@ -96,7 +101,7 @@ func (p *pass) Attend(in nn.Tensor, heads int, first bool, dropout float32) nn.T
 		for i := 0; i < h.queries; i += queryBlock {
 			out := h.block(y.Matrix, i)
 			scores := h.against(0, &keys, q.RowRange(i, i+out.Rows))
-			p.Path.Softmax(scores, h.scale())
+			p.Path.Softmax(scores, h.scale(), p.Type)
 			p.drop(mask, scores.Data, scores.Data, h.place+i*k.Rows)
 			shares := h.columns(0, scores.ColRange(0, out.Rows))
 			kernel.Product(out, kernel.Matrix{}, &shares, &values)
@@ -124,7 +129,7 @@ func (p *pass) attendBackward(qkv *tensor, dy kernel.Matrix, heads int, first bo
 			dOut, place := h.block(dy, i), h.place+i*k.Rows
 			n := dOut.Rows
 			scores := h.against(0, &keys, q.RowRange(i, i+n))
-			p.Path.Softmax(scores, h.scale())
+			p.Path.Softmax(scores, h.scale(), p.Type)
 
 			dropped := h.matrix(1, scores.Rows, scores.Cols)
 			p.drop(mask, dropped.Data, scores.Data, place)

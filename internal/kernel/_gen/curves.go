@@ -102,23 +102,38 @@ func (v *isa) geluBackward(degree int, limit float64) {
 
 // exp2 returns code that computes 2^x for x ≤ 0, overwriting x. It stops at
 // 2^-64, well short of the denormal numbers that slow some processors down.
-func (v *isa) exp2() func(x vec) vec {
-	var coefficients []vec
-	for _, c := range fit(math.Exp2, -0.5, 0.5, 5) {
-		coefficients = append(coefficients, v.load(float(c)))
+func (v *isa) exp2(degree int) func(x vec) vec {
+	// AVX-512 splits x at its floor and has registers to spare for constants.
+	// AVX2 splits it at the nearest integer and reads them from memory.
+	lo, constant := -0.5, func(x float64) Op { return float(x) }
+	if v.wide() {
+		lo, constant = 0, func(x float64) Op { return v.load(float(x)) }
 	}
-	whole, y := v.vec(), v.vec()
+	var coefficients []Op
+	for _, c := range fit(math.Exp2, lo, lo+1, degree) {
+		coefficients = append(coefficients, constant(c))
+	}
+	least, part, y := constant(-64), v.vec(), v.vec()
 	return func(x vec) vec {
-		VMAXPS(float(-64), x, x)
-		VADDPS(float(rounder), x, whole)
-		VSUBPS(float(rounder), whole, y)
-		VSUBPS(y, x, x)
-		VMOVAPS(coefficients[len(coefficients)-1], y)
-		for d := len(coefficients) - 2; d >= 0; d-- {
-			VFMADD213PS(coefficients[d], x, y)
+		VMAXPS(least, x, x)
+		if v.wide() {
+			VREDUCEPS(U8(0b1001), x, part)
+		} else {
+			VMOVAPS(x, part)
+			VADDPS(float(rounder), x, x)
+			VSUBPS(float(rounder), x, y)
+			VSUBPS(y, part, part)
 		}
-		VPSLLD(U8(23), whole, whole)
-		VPADDD(whole, y, y)
+		VMOVAPS(coefficients[degree], y)
+		for d := degree - 1; d >= 0; d-- {
+			VFMADD213PS(coefficients[d], part, y)
+		}
+		if v.wide() {
+			VSCALEFPS(x, y, y)
+		} else {
+			VPSLLD(U8(23), x, x)
+			VPADDD(x, y, y)
+		}
 		return y
 	}
 }

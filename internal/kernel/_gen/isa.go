@@ -124,6 +124,9 @@ func advance(n reg.Register, pointers ...reg.Register) {
 	}
 }
 
+// nop stands between two labels, as avo requires.
+func nop() { Instruction(&ir.Instruction{Opcode: "NOP"}) }
+
 var labels int
 
 func label() string {

@@ -8,47 +8,73 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// columns runs body for each vector of columns. Within it, down runs its own
-// body on that vector in every row.
-func (v *isa) columns(body func(down func(func(at func(reg.Register) Mem)))) {
-	ld, first, top := stride("ld"), GP64(), label()
-	XORQ(first, first)
-	Label(top)
-	body(func(row func(at func(reg.Register) Mem)) {
-		offset := GP64()
-		LEAQ(Mem{Base: first, Index: first, Scale: 1}, offset)
-		ADDQ(offset, offset)
-		repeat(argument("rows"), func() {
-			row(func(p reg.Register) Mem { return Mem{Base: p, Index: offset, Scale: 1} })
-			ADDQ(ld, offset)
-		})
-	})
-	ADDQ(U8(v.lanes), first)
-	CMPQ(first, argument("cols"))
-	JLT(LabelRef(top))
+// A band is some neighbouring vectors of columns, which are worked on together.
+type band struct {
+	width  int
+	offset reg.Register // in bytes
+	ld     reg.Register
+	bytes  int
 }
 
-func (v *isa) softmax() {
-	v.begin("softmax", "func(s []float32, ld, rows, cols int, scale float32)")
-	s, scale, exp2 := base("s"), v.spread("scale"), v.exp2()
+// down runs body on each of the band's vectors in every row.
+func (b band) down(body func(j int, at func(reg.Register) Mem)) {
+	offset := clone(b.offset)
+	repeat(argument("rows"), func() {
+		for j := range b.width {
+			body(j, func(p reg.Register) Mem { return Mem{Base: p, Index: offset, Scale: 1, Disp: j * b.bytes} })
+		}
+		ADDQ(b.ld, offset)
+	})
+}
+
+// bands covers the columns with the widest bands that fit.
+func (v *isa) bands(body func(band)) {
+	b, left, free := band{offset: GP64(), ld: stride("ld"), bytes: v.bytes()}, number("cols"), v.used
+	XORQ(b.offset, b.offset)
+	for b.width = 4; b.width*v.lanes >= 16; b.width-- {
+		top, narrower := label(), label()
+		Label(top)
+		CMPQ(left, U8(b.width*v.lanes))
+		JLT(LabelRef(narrower))
+		v.used = free
+		body(b)
+		ADDQ(U32(b.width*v.bytes()), b.offset)
+		SUBQ(U8(b.width*v.lanes), left)
+		JMP(LabelRef(top))
+		Label(narrower)
+		nop()
+		if !v.wide() { // Columns come in sixteens.
+			b.width--
+		}
+	}
+}
+
+func (v *isa) softmax(name string, degree int) {
+	v.begin(name, "func(s []float32, ld, rows, cols int, scale float32)")
+	s, scale, exp2, x := base("s"), v.spread("scale"), v.exp2(degree), v.vec()
 	VMULPS(float(math.Log2E), scale, scale)
-	peak, sum, x := v.vec(), v.vec(), v.vec()
-	v.columns(func(down func(func(func(reg.Register) Mem))) {
-		VMOVUPS(float(-math.MaxFloat32), peak)
-		down(func(at func(reg.Register) Mem) { VMAXPS(at(s), peak, peak) })
-		VMULPS(scale, peak, peak)
-		VXORPS(sum, sum, sum)
-		down(func(at func(reg.Register) Mem) {
+	v.bands(func(b band) {
+		var peak, sum []vec
+		for range b.width {
+			peak, sum = append(peak, v.load(float(-math.MaxFloat32))), append(sum, v.zero())
+		}
+		b.down(func(j int, at func(reg.Register) Mem) { VMAXPS(at(s), peak[j], peak[j]) })
+		for _, p := range peak {
+			VMULPS(scale, p, p)
+		}
+		b.down(func(j int, at func(reg.Register) Mem) {
 			VMOVUPS(at(s), x)
-			VFMSUB213PS(peak, scale, x)
+			VFMSUB213PS(peak[j], scale, x)
 			y := exp2(x)
-			VADDPS(y, sum, sum)
+			VADDPS(y, sum[j], sum[j])
 			VMOVUPS(y, at(s))
 		})
 		VMOVUPS(float(1), x)
-		VDIVPS(sum, x, sum)
-		down(func(at func(reg.Register) Mem) {
-			VMULPS(at(s), sum, x)
+		for _, total := range sum {
+			VDIVPS(total, x, total)
+		}
+		b.down(func(j int, at func(reg.Register) Mem) {
+			VMULPS(at(s), sum[j], x)
 			VMOVUPS(x, at(s))
 		})
 	})
@@ -57,18 +83,22 @@ func (v *isa) softmax() {
 
 func (v *isa) softmaxBackward() {
 	v.begin("softmaxBackward", "func(grad, p []float32, ld, rows, cols int, scale float32)")
-	grad, p, scale := base("grad"), base("p"), v.spread("scale")
-	mean, x := v.vec(), v.vec()
-	v.columns(func(down func(func(func(reg.Register) Mem))) {
-		VXORPS(mean, mean, mean)
-		down(func(at func(reg.Register) Mem) {
+	grad, p, scale, x := base("grad"), base("p"), v.spread("scale"), v.vec()
+	v.bands(func(b band) {
+		var mean []vec
+		for range b.width {
+			mean = append(mean, v.zero())
+		}
+		b.down(func(j int, at func(reg.Register) Mem) {
 			VMOVUPS(at(grad), x)
-			VFMADD231PS(at(p), x, mean)
+			VFMADD231PS(at(p), x, mean[j])
 		})
-		VMULPS(scale, mean, mean)
-		down(func(at func(reg.Register) Mem) {
+		for _, m := range mean {
+			VMULPS(scale, m, m)
+		}
+		b.down(func(j int, at func(reg.Register) Mem) {
 			VMOVUPS(at(grad), x)
-			VFMSUB213PS(mean, scale, x)
+			VFMSUB213PS(mean[j], scale, x)
 			VMULPS(at(p), x, x)
 			VMOVUPS(x, at(grad))
 		})

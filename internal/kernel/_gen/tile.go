@@ -2,7 +2,6 @@ package main
 
 import (
 	. "github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/ir"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -39,7 +38,7 @@ func (v *isa) tile(kind string, height int, next step, scaled bool) {
 		}
 		JMP(LabelRef(done))
 		Label(narrower)
-		Instruction(&ir.Instruction{Opcode: "NOP"}) // avo wants an instruction between two labels.
+		nop()
 	}
 	Label(done)
 	end()
