@@ -72,7 +72,7 @@ func (p *splitter) cut(text string) (cell, rest string, more bool) {
 // one, moving line on if the cell has line breaks.
 func (p *splitter) quotedText(s *Source, lines *pieces, line *piece, rest string) (text, after string, err error) {
 	p.quotedCell = true
-	opened, likeRows := line.line, p.likeRow(*line)
+	opened, likeRows := line.line, true
 	var cell strings.Builder
 	for {
 		before, after, found := strings.Cut(rest, `"`)

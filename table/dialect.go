@@ -121,11 +121,11 @@ func split(s *Source, lines *pieces, d dialect) (g guess, strict bool) {
 		for {
 			at := head.at
 			row, err := p.record(s, head)
-			if p.quotedCell {
-				quotedRows, p.quotedCell = quotedRows+1, false
+			if p.quotedCell && err == nil {
+				quotedRows++
 				needed = needed || slices.ContainsFunc(row.Cells, func(c Cell) bool { return strings.ContainsAny(c.Text, "\"\t\r\n") })
 			}
-			if errors.Is(err, errQuote) && broken < 20 {
+			if p.quotedCell = false; errors.Is(err, errQuote) && broken < 20 {
 				broken, head.at = broken+1, at+1
 			} else if err != nil || !row.blank() {
 				return row, err

@@ -96,9 +96,9 @@ func convert(r *Reader, name string, columns []Column, cells ...Cell) (string, e
 	return out.String(), err
 }
 
-// converted returns a clean CSV in the format of the given file name.
-func converted(csv, name string) string {
-	r := must(Open(context.Background(), nil, Options{Stdin: strings.NewReader(csv), Format: CSV}))
+// converted returns the clean CSV in the format of the given file name.
+func converted(name string) string {
+	r := must(Open(context.Background(), nil, Options{Stdin: strings.NewReader(clean), Format: CSV}))
 	defer r.Close()
 	return must(convert(r, name, nil))
 }

@@ -1,6 +1,8 @@
 package table
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -103,7 +105,7 @@ func (j join) header(added []Column, distinct bool) []string {
 	}
 	for i, name := range names {
 		if unnamed || distinct && (name == "" || used[name]) {
-			names[i] = freeName(columnName(name, i), taken)
+			names[i] = freeName(fmt.Sprintf("%s_%d", cmp.Or(name, "column"), i+1), taken)
 		}
 		used[name] = true
 	}

@@ -173,9 +173,10 @@ func valueEnd[T string | []byte](text T) int {
 		switch text[i] {
 		case '"':
 			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
+				switch text[i] {
+				case '\\':
 					i++
-				} else if text[i] == '\n' {
+				case '\n':
 					return i + 1
 				}
 			}

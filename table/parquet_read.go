@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -67,8 +68,8 @@ func damaged(name string, err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%v", cause)
 	}
-	if *err != nil && *err != io.EOF { //nolint:errorlint // a wrapped EOF is a file that is cut off
-		*err = fmt.Errorf("%s: cannot read this Parquet file: %s", name, *err)
+	if *err != nil && *err != io.EOF { //nolint:errorlint // a wrapped EOF is a cut-off file, and must not pass for the end
+		*err = fmt.Errorf("%s: cannot read this Parquet file: %s", name, (*err).Error())
 	}
 }
 
@@ -77,6 +78,13 @@ func readParquet(in *input, data *io.SectionReader, _ *Options) (_ []*Source, er
 	file, err := parquet.OpenFile(data, data.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(64<<10))
 	if err != nil {
 		return nil, err
+	}
+	for _, group := range file.Metadata().RowGroups {
+		for _, column := range group.Columns {
+			if err := checkUnpacked(uint64(column.MetaData.TotalUncompressedSize), data.Size()); err != nil {
+				return nil, err
+			}
+		}
 	}
 	leaves := 0
 	schema := &parquetSchema{Schema: file.Schema(), root: newShape(file.Schema(), "", shape{}, &leaves, 0)}
@@ -108,8 +116,8 @@ func readParquet(in *input, data *io.SectionReader, _ *Options) (_ []*Source, er
 type parquetRows struct {
 	groups  []parquet.RowGroup
 	group   parquet.Rows
-	buffer  [64]parquet.Row
 	pending []parquet.Row
+	cells   []Cell            // room for those of pending
 	values  [][]parquet.Value // what is left of the current row, by leaf
 	line    int
 }
@@ -122,27 +130,30 @@ func (r *parquetRows) next(schema *parquetSchema) (Row, error) {
 			}
 			r.group, r.groups = r.groups[0].Rows(), r.groups[1:]
 		}
-		n, err := r.group.ReadRows(r.buffer[:])
-		for _, row := range r.buffer[:n] {
-			r.pending = append(r.pending, row.Clone()) // the reader reuses its pages
-		}
-		if err == io.EOF { //nolint:errorlint // as in damaged
+		// Each batch gets new memory, so its rows stay valid: the library leaves
+		// the pages that their bytes point into to the garbage collector.
+		const batch = 64
+		leaves := schema.root.end
+		r.pending = slices.AppendSeq(make([]parquet.Row, 0, batch), slices.Chunk(make(parquet.Row, batch*leaves), leaves))
+		n, err := r.group.ReadRows(r.pending)
+		r.pending, r.cells = r.pending[:n], make([]Cell, n*len(schema.root.children))
+		switch {
+		case err == io.EOF: //nolint:errorlint // as in damaged
 			r.group.Close()
 			r.group = nil
-		} else if err != nil {
-			return Row{}, err
-		} else if n == 0 {
-			return Row{}, io.ErrNoProgress
+		case err != nil || n == 0:
+			return Row{}, cmp.Or(err, io.ErrNoProgress)
 		}
 	}
-	raw := r.pending[0]
+	raw, width := &r.pending[0], len(schema.root.children)
 	r.pending = r.pending[1:]
 	r.line++
 	raw.Range(func(leaf int, values []parquet.Value) bool {
 		r.values[leaf] = values
 		return true
 	})
-	row := Row{Line: r.line, raw: raw, Cells: make([]Cell, len(schema.root.children))}
+	row := Row{Line: r.line, raw: raw, Cells: r.cells[:width:width]}
+	r.cells = r.cells[width:]
 	for i := range row.Cells {
 		row.Cells[i] = r.cell(&schema.root.children[i])
 	}

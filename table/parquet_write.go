@@ -1,13 +1,18 @@
 package table
 
 import (
+	"cmp"
 	"io"
 	"math"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/compress/snappy"
+	"github.com/parquet-go/parquet-go/encoding"
 )
 
 // A valueTypes is the set of Parquet types that can hold a cell unchanged.
@@ -85,7 +90,7 @@ func parquetColumn(types valueTypes) (parquet.Node, func(string) parquet.Value) 
 			return parquet.Int64Value(t.UnixMicro())
 		}
 	}
-	return parquet.String(), func(text string) parquet.Value { return parquet.ValueOf(text) }
+	return parquet.String(), func(text string) parquet.Value { return parquet.ByteArrayValue([]byte(text)) }
 }
 
 // An orderedGroup keeps its columns in order; parquet.Group sorts them by name.
@@ -101,23 +106,59 @@ func (g *orderedGroup) add(name string, node parquet.Node) {
 	g.fields = append(g.fields, parquet.Group{name: node}.Fields()...)
 }
 
+// A copiedField has the type of another file's field but not its encoding,
+// which the library may take for that of the levels and fail to write.
+type copiedField struct {
+	parquet.Field
+	fields []parquet.Field
+}
+
+func copyField(field parquet.Field) parquet.Field {
+	c := copiedField{Field: field}
+	for _, child := range field.Fields() {
+		c.fields = append(c.fields, copyField(child))
+	}
+	return c
+}
+
+func (c copiedField) Fields() []parquet.Field   { return c.fields }
+func (copiedField) Encoding() encoding.Encoding { return &parquet.Plain }
+func (copiedField) Compression() compress.Codec { return nil }
+
+// fastSnappy gives up a little compression for speed.
+type fastSnappy struct{ *snappy.Codec }
+
+func (fastSnappy) Encode(dst, src []byte) ([]byte, error) {
+	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
+}
+
+// A parquetEncoder encodes one batch of rows while it is given the next.
 type parquetEncoder struct {
-	writer   *parquet.Writer
-	copied   int // the first columns, whose values come from the input's own rows
-	leaves   int // of those columns
-	convert  []func(string) parquet.Value
-	rows     []parquet.Row
-	pending  int // rows that are not yet with the writer
-	buffered int // bytes in the row group
+	writer  *parquet.GenericWriter[any]
+	copied  int // the first columns, whose values come from the input's own rows
+	leaves  int // of those columns
+	convert []func(string) parquet.Value
+
+	filling, encoding parquetBatch
+	encoded           chan error // holds the last batch's result while none is being encoded
+	rows              []parquet.Row
+	groupBytes        int
+}
+
+type parquetBatch struct {
+	copied []*parquet.Row
+	cells  []Cell // the other columns, row after row
+	bytes  int
 }
 
 // newParquetEncoder takes the first columns from copied, if it is not nil.
 func newParquetEncoder(w io.Writer, names []string, types []valueTypes, copied *parquetSchema) encoder {
-	e, group := &parquetEncoder{rows: make([]parquet.Row, 64)}, orderedGroup{Group: parquet.Group{}}
+	e, group := &parquetEncoder{encoded: make(chan error, 1)}, orderedGroup{Group: parquet.Group{}}
+	e.encoded <- nil
 	if copied != nil {
 		e.copied, e.leaves = len(copied.Fields()), copied.root.end
 		for _, field := range copied.Fields() {
-			group.add(field.Name(), field)
+			group.add(field.Name(), copyField(field))
 		}
 	}
 	for i := e.copied; i < len(names); i++ {
@@ -125,7 +166,7 @@ func newParquetEncoder(w io.Writer, names []string, types []valueTypes, copied *
 		group.add(names[i], parquet.Optional(parquet.Encoded(node, &parquet.Plain)))
 		e.convert = append(e.convert, convert)
 	}
-	e.writer = parquet.NewWriter(w, parquet.NewSchema("schema", group), parquet.Compression(&parquet.Snappy))
+	e.writer = parquet.NewGenericWriter[any](w, parquet.NewSchema("schema", group), parquet.Compression(fastSnappy{&parquet.Snappy}))
 	if copied != nil && copied.pandas != "" {
 		e.writer.SetKeyValueMetadata("pandas", copied.pandas)
 	}
@@ -133,32 +174,53 @@ func newParquetEncoder(w io.Writer, names []string, types []valueTypes, copied *
 }
 
 func (e *parquetEncoder) write(row Row, cells []Cell) error {
-	out := e.rows[e.pending][:0]
-	if e.copied > 0 {
-		out = append(out, row.raw.(parquet.Row)...)
-	}
-	for i, c := range cells[e.copied:] {
-		if c.Kind == Null {
-			out = append(out, parquet.NullValue().Level(0, 0, e.leaves+i))
-		} else {
-			out = append(out, e.convert[i](c.Text).Level(0, 1, e.leaves+i))
-		}
-	}
-	e.rows[e.pending] = out
-	e.buffered += row.size()
-	const groupBytes = 32 << 20
-	if e.pending++; e.pending < len(e.rows) && e.buffered < groupBytes {
+	b := &e.filling
+	raw, _ := row.raw.(*parquet.Row)
+	b.copied, b.cells, b.bytes = append(b.copied, raw), append(b.cells, cells[e.copied:]...), b.bytes+Row{Cells: cells}.size()
+	if b.bytes < 2<<20 {
 		return nil
 	}
-	_, err := e.writer.WriteRows(e.rows[:e.pending])
-	if e.pending = 0; err == nil && e.buffered >= groupBytes {
-		e.buffered, err = 0, e.writer.Flush()
+	return e.handOver()
+}
+
+func (e *parquetEncoder) handOver() error {
+	if err := <-e.encoded; err != nil {
+		e.encoded <- err
+		return err
+	}
+	e.filling, e.encoding = parquetBatch{copied: e.encoding.copied[:0], cells: e.encoding.cells[:0]}, e.filling
+	go func() { e.encoded <- e.encode(e.encoding) }()
+	return nil
+}
+
+func (e *parquetEncoder) encode(b parquetBatch) error {
+	for len(e.rows) < len(b.copied) {
+		e.rows = append(e.rows, nil)
+	}
+	for n, raw := range b.copied {
+		out := e.rows[n][:0]
+		if e.copied > 0 {
+			out = append(out, *raw...)
+		}
+		for i, convert := range e.convert {
+			if c := b.cells[n*len(e.convert)+i]; c.Kind == Null {
+				out = append(out, parquet.NullValue().Level(0, 0, e.leaves+i))
+			} else {
+				out = append(out, convert(c.Text).Level(0, 1, e.leaves+i))
+			}
+		}
+		e.rows[n] = out
+	}
+	_, err := e.writer.WriteRows(e.rows[:len(b.copied)])
+	// A row group is held in memory until it ends.
+	if e.groupBytes += b.bytes; err == nil && e.groupBytes >= 64<<20 {
+		e.groupBytes, err = 0, e.writer.Flush()
 	}
 	return err
 }
 
 func (e *parquetEncoder) close() error {
-	if _, err := e.writer.WriteRows(e.rows[:e.pending]); err != nil {
+	if err := cmp.Or(e.handOver(), <-e.encoded); err != nil {
 		return err
 	}
 	return e.writer.Close()

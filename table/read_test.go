@@ -74,7 +74,7 @@ func TestEveryFormGivesTheSameTexts(t *testing.T) {
 		{"CSV piped", "-", clean, Options{}},
 		{"gzip piped", "-", gzipped(clean), Options{}},
 		{"gzip", "a.csv.gz", gzipped(clean), Options{}},
-		{"zstd", "a.csv.zst", converted(clean, "a.csv.zst"), Options{}},
+		{"zstd", "a.csv.zst", converted("a.csv.zst"), Options{}},
 		{"JSON Lines", "a.jsonl", fill("{\"text\":\"<1>\"}\r\n\n{\"n\":1,\"text\":\"<2>\"}"), Options{}},
 		{"JSON nested", "-", fill(`{"id":1,"data":{"text":"<1>"}}` + "\n" + `{"id":2,"data":{"text":"<2>"}}`), Options{}},
 		{"JSON array", "a.txt", fill("[\n {\n  \"text\": \"<1>\"\n },\n {\"text\": \"<2>\"}\n]\n"), Options{}},
@@ -88,8 +88,8 @@ func TestEveryFormGivesTheSameTexts(t *testing.T) {
 		{"xlsx sheet named", "a.xlsx", excelBytes(sheet{"Old", table[:2]}, sheet{"New", table}), Options{Sheets: []string{"new"}}},
 		{"xlsx sheets joined", "a.xlsx", excelBytes(sheet{"May", table[:2]}, sheet{"June", [][]any{{"Text", "ID"}, {second, 2}}}), Options{}},
 		{"xlsx offset", "a.xlsx", excelBytes(sheet{"Posts", [][]any{{"Report"}, {}, {nil, "id", "text"}, {nil, 1, first}, {}, {nil, 2, second}}}), Options{}},
-		{"Parquet", "a.parquet", converted(clean, "a.parquet"), Options{}},
-		{"Parquet gzipped", "a.parquet.gz", converted(clean, "a.parquet.gz"), Options{}},
+		{"Parquet", "a.parquet", converted("a.parquet"), Options{}},
+		{"Parquet gzipped", "a.parquet.gz", converted("a.parquet.gz"), Options{}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r, err := openAs(t, c.file, c.content, c.options)
@@ -110,6 +110,7 @@ func TestAwkwardTexts(t *testing.T) {
 		want          []string
 	}{
 		{"a.tsv", "label\ttext\npos\t\"open\nneg\t\"a\" b\npos\tshut\"\n", Options{}, []string{`"open`, `"a" b`, `shut"`}},
+		{"a.tsv", "id\ttext\n1\t\"open\n" + strings.Repeat("2\ta\n", 5000), Options{}, append([]string{`"open`}, slices.Repeat([]string{"a"}, 5000)...)},
 		{"a.tsv", "id\ttext\n1\t\"a\"\n", Options{Quotes: &no}, []string{`"a"`}},
 		{"a.tsv", "id\ttext\n1\t\"a\nb\"\n2\t5\" disk\n", Options{Quotes: &yes}, []string{"a\nb", `5" disk`}},
 		{"a.csv", "id,text\r\n1,\"a\r\nb\nc \"\"d\"\"\"\r\n2,\r\n", Options{}, []string{"a\r\nb\nc \"d\"", ""}},
@@ -145,7 +146,7 @@ func TestBadInputNamesTheCause(t *testing.T) {
 	archive := zip.NewWriter(&bomb)
 	must(archive.CreateRaw(&zip.FileHeader{Name: "xl/workbook.xml", Method: zip.Deflate, UncompressedSize64: 1 << 30}))
 	archive.Close()
-	book, parquet := excelBytes(sheet{"Posts", [][]any{{"text"}, {first}}}), converted(clean, "a.parquet")
+	book, parquet := excelBytes(sheet{"Posts", [][]any{{"text"}, {first}}}), converted("a.parquet")
 	for _, c := range []struct {
 		name, file, content string
 		rows                int // that are read before the error
@@ -188,7 +189,7 @@ func TestBadInputNamesTheCause(t *testing.T) {
 func TestQuotesThatHideRowsAreReported(t *testing.T) {
 	var notes []string
 	o := Options{Notify: func(note string) { notes = append(notes, note) }}
-	must(readAll(must(openAs(t, "a.csv", "id,text\n1,\"two\nlines\"\n2,\"open\n3,lost\n4,shut\"\n", o))))
+	must(readAll(must(openAs(t, "a.csv", "id,text\n1,\"two\nlines\"\n2,\"open, wide\n3,lost\n4,shut\"\n", o))))
 	if len(notes) != 1 || !strings.Contains(notes[0], "line 4") {
 		t.Fatalf("got the notes %q", notes)
 	}

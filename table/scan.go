@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"regexp"
@@ -58,9 +59,10 @@ func newPieces(s *Source, in *input, text io.Reader, split bufio.SplitFunc, line
 		case errors.Is(err, bufio.ErrTooLong):
 			err = s.errorAt(*line+1, "a row is longer than the limit of %d MB", maxRowBytes>>20)
 		case errors.Is(err, io.ErrUnexpectedEOF):
-			err = s.errorAt(*line, "the file is cut off; copy or download it again")
+			err = s.errorAt(max(*line, 1), "the file is cut off; copy or download it again")
+		case errors.Is(err, context.Canceled):
 		case err != nil:
-			err = s.errorAt(*line, "%w", err)
+			err = s.errorAt(max(*line, 1), "%w", err)
 		case !more:
 			err = io.EOF
 		case !utf8.Valid(scanner.Bytes()):

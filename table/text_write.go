@@ -1,7 +1,7 @@
 package table
 
 import (
-	"bufio"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,16 +24,17 @@ func outputDialect(format Format, sources []*Source) dialect {
 
 type delimitedEncoder struct {
 	dialect
-	w       *bufio.Writer
+	w       io.Writer
 	own     int       // the columns before the added ones
 	special [256]bool // the bytes that need quotes
+	line    []byte
 }
 
-func newDelimitedEncoder(w *bufio.Writer, names []string, own int, d dialect) (encoder, error) {
+func newDelimitedEncoder(w io.Writer, names []string, own int, d dialect) (encoder, error) {
 	e := &delimitedEncoder{dialect: d, w: w, own: own}
 	e.special[d.separator[0]], e.special['\n'], e.special['\r'], e.special['"'] = true, true, d.quoted, d.quoted
 	if d.mark {
-		w.WriteString("\ufeff")
+		e.line = []byte("\ufeff")
 	}
 	return e, e.write(Row{}, textCells(names))
 }
@@ -45,7 +46,7 @@ func startsFormula(text string) bool {
 func (e *delimitedEncoder) write(_ Row, cells []Cell) error {
 	for i, c := range cells {
 		if i > 0 {
-			e.w.WriteString(e.separator)
+			e.line = append(e.line, e.separator...)
 		}
 		text := c.Text
 		if i >= e.own && c.Kind == Number && e.decimalComma {
@@ -56,17 +57,18 @@ func (e *delimitedEncoder) write(_ Row, cells []Cell) error {
 			}
 		}
 		if e.needsQuotes(text) {
-			e.w.WriteByte('"')
-			e.w.WriteString(strings.ReplaceAll(text, `"`, `""`))
-			e.w.WriteByte('"')
+			e.line = appendAll(e.line, `"`, strings.ReplaceAll(text, `"`, `""`), `"`)
 		} else {
-			e.w.WriteString(text)
+			e.line = append(e.line, text...)
 		}
 	}
 	if e.crlf {
-		e.w.WriteByte('\r')
+		e.line = append(e.line, '\r')
 	}
-	return e.w.WriteByte('\n') // a bufio.Writer repeats its first error
+	e.line = append(e.line, '\n')
+	_, err := e.w.Write(e.line)
+	e.line = e.line[:0]
+	return err
 }
 
 func (e *delimitedEncoder) needsQuotes(text string) bool {
@@ -81,7 +83,7 @@ func (e *delimitedEncoder) needsQuotes(text string) bool {
 func (e *delimitedEncoder) close() error { return nil }
 
 type jsonEncoder struct {
-	w     *bufio.Writer
+	w     io.Writer
 	keys  [][]byte // each with its colon
 	own   int
 	array bool
@@ -89,13 +91,10 @@ type jsonEncoder struct {
 	line  []byte
 }
 
-func newJSONEncoder(w *bufio.Writer, names []string, own int, array bool) encoder {
+func newJSONEncoder(w io.Writer, names []string, own int, array bool) encoder {
 	e := &jsonEncoder{w: w, own: own, array: array}
 	for _, name := range names {
 		e.keys = append(e.keys, append(appendJSON(nil, Cell{Text: name}), ':'))
-	}
-	if array {
-		w.WriteByte('[')
 	}
 	return e
 }
@@ -103,10 +102,9 @@ func newJSONEncoder(w *bufio.Writer, names []string, own int, array bool) encode
 func (e *jsonEncoder) write(row Row, cells []Cell) error {
 	out := e.line[:0]
 	if e.array && e.rows > 0 {
-		out = append(out, ',')
-	}
-	if e.array {
-		out = append(out, '\n')
+		out = append(out, ",\n"...)
+	} else if e.array {
+		out = append(out, "[\n"...)
 	}
 	e.rows++
 	from, opened := 0, len(out)+1
@@ -130,8 +128,10 @@ func (e *jsonEncoder) write(row Row, cells []Cell) error {
 }
 
 func (e *jsonEncoder) close() (err error) {
-	if e.array {
-		_, err = e.w.WriteString("\n]\n")
+	if e.array && e.rows > 0 {
+		_, err = io.WriteString(e.w, "\n]\n")
+	} else if e.array {
+		_, err = io.WriteString(e.w, "[]\n")
 	}
 	return err
 }

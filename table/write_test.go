@@ -43,7 +43,7 @@ func TestOutputFollowsTheInput(t *testing.T) {
 		{"a.tsv", "id\ttext\n007\t\"a\" b\n", "b.csv", "id,text,sentiment,p\n007,\"\"\"a\"\" b\",good,0.5\n", Options{}},
 		{"a.txt", "=a\n", "", "text\tsentiment\tp\n=a\tgood\t0.5\n", Options{}},
 		{"a.csv", "text,Sentiment,\na,b,\n", "", "text,Sentiment,,sentiment_2,p\na,b,,good,0.5\n", Options{}},
-		{"a.csv", "text,x,x,\na,b,c,d\n", "b.jsonl", `{"text":"a","x":"b","x_2":"c","column_4":"d","sentiment":"good","p":0.5}` + "\n", Options{}},
+		{"a.csv", "text,x,x,\na,b,c,d\n", "b.jsonl", `{"text":"a","x":"b","x_3":"c","column_4":"d","sentiment":"good","p":0.5}` + "\n", Options{}},
 		{"a.csv", "1,a\n", "", "column_1,column_2,sentiment,p\n1,a,good,0.5\n", Options{NoHeader: true}},
 		{"a.jsonl", `{"n": 1.10, "text":"\u00e9","x":{"b":[]} }` + "\n{ }", "",
 			`{"n": 1.10, "text":"\u00e9","x":{"b":[]},"sentiment":"good","p":0.5}` + "\n" + `{"sentiment":"good","p":0.5}` + "\n", Options{}},

@@ -76,14 +76,15 @@ func NewWriter(w io.Writer, path string, asked Format, r *Reader, added []Column
 			return nil, err
 		}
 	}
-	out.buffer = bufio.NewWriterSize(cmp.Or[io.Writer](out.compressor, w), 64<<10)
+	w = cmp.Or[io.Writer](out.compressor, w)
+	out.buffer = bufio.NewWriterSize(w, 64<<10) // Parquet has its own
 	switch {
 	case format == XLSX:
 		out.encoder, err = newXLSXEncoder(out.buffer, names)
 	case copiesParquet:
-		out.encoder = newParquetEncoder(out.buffer, names, j.types, r.Sources[0].schema)
+		out.encoder = newParquetEncoder(w, names, j.types, r.Sources[0].schema)
 	case format == Parquet:
-		out.encoder = newParquetEncoder(out.buffer, names, j.types, nil)
+		out.encoder = newParquetEncoder(w, names, j.types, nil)
 	case format.isJSON():
 		out.encoder = newJSONEncoder(out.buffer, names, len(j.names), format == JSONArray)
 	default:

@@ -83,9 +83,13 @@ func mainSheets(sheets []*Source, o *Options) []*Source {
 		return []int{named, cells}
 	}
 	main := slices.MaxFunc(sheets, func(a, b *Source) int { return slices.Compare(rank(a), rank(b)) })
+	names := map[string]bool{}
+	for _, p := range main.profiles {
+		names[p.key()] = true
+	}
 	var kept []*Source
 	for _, s := range sheets {
-		shared := len(main.where(func(p *profile) bool { return s.NamedField(nameKey(p.name)).Found() }))
+		shared := len(s.where(func(p *profile) bool { return names[p.key()] }))
 		if s == main || rank(s)[0] == rank(main)[0] && rank(s)[1] > 0 && shared*2 > len(main.Columns) {
 			kept = append(kept, s)
 		} else if rank(s)[1] > 0 {

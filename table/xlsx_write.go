@@ -51,14 +51,14 @@ func (e *xlsxEncoder) startSheet() error {
 		return err
 	}
 	e.sheet, e.rows = bufio.NewWriterSize(part, 64<<10), 0
-	e.sheet.WriteString(xml.Header + `<worksheet xmlns="` + xlsxMain + `"><sheetViews><sheetView workbookViewId="0">` +
-		`<pane ySplit="1" topLeftCell="A2" state="frozen"/></sheetView></sheetViews>` +
+	fmt.Fprint(e.sheet, xml.Header+`<worksheet xmlns="`+xlsxMain+`"><sheetViews><sheetView workbookViewId="0">`+
+		`<pane ySplit="1" topLeftCell="A2" state="frozen"/></sheetView></sheetViews>`+
 		`<sheetFormatPr defaultColWidth="20" defaultRowHeight="15"/><sheetData>`)
 	return e.write(Row{Source: &Source{Name: "the header"}, Line: 1}, e.header)
 }
 
 func (e *xlsxEncoder) endSheet() error {
-	e.sheet.WriteString(`</sheetData></worksheet>`)
+	fmt.Fprint(e.sheet, `</sheetData></worksheet>`)
 	return e.sheet.Flush()
 }
 
@@ -95,7 +95,7 @@ func (e *xlsxEncoder) write(row Row, cells []Cell) error {
 		out = appendEscaped(append(out, `" t="inlineStr"><is><t xml:space="preserve">`...), c.Text)
 		out = append(out, `</t></is></c>`...)
 	}
-	e.line = append(out, `</row>`...)
+	e.line = appendAll(out, `</row>`)
 	_, err := e.sheet.Write(e.line)
 	return err
 }

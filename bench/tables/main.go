@@ -100,9 +100,9 @@ func generate(path string, rows int) error {
 	for i := range rows {
 		fmt.Fprintf(w, `{"id":%d,"date":"2026-03-%02d","likes":%d,"text":"%d`, int64(1764e15)+int64(i), 1+i%28, rng.IntN(500), i)
 		for range 8 + rng.IntN(20) {
-			w.WriteString(" " + words[rng.IntN(len(words))])
+			fmt.Fprint(w, " ", words[rng.IntN(len(words))])
 		}
-		w.WriteString("\"}\n")
+		fmt.Fprintln(w, `"}`)
 	}
 	return errors.Join(w.Flush(), file.Close())
 }

@@ -22,7 +22,9 @@ else:
 
 frame["sentiment"] = "positive"
 for label in ("negative", "neutral", "positive"):
-    frame["p_" + label] = np.random.default_rng(len(frame.columns)).random(len(frame)).round(6)
+    frame["p_" + label] = (
+        np.random.default_rng(len(frame.columns)).random(len(frame)).round(6)
+    )
 frame["note"] = ""
 
 if kind == "jsonl":

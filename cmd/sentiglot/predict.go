@@ -53,7 +53,7 @@ and plain text, compressed or not. No file, or -, means standard input.`,
 }
 
 func (f *predictFlags) run(ctx context.Context, paths []string) error {
-	if f.output == "-" {
+	if f.output == "-" || f.output == "/dev/stdout" {
 		f.output = ""
 	}
 	onScreen := f.output == "" && isTerminal(os.Stdout)

@@ -30,7 +30,7 @@ var spellings = sync.OnceValue(func() map[string]string {
 		Negative: `negative neg - negativ negativo negativa négatif négative negatif negatief negativno negativen
 			negativan negatywny negatywna negativní negatívny negatív negatiivinen olumsuz негативный негативно
 			негатив отрицательный негативний αρνητικό سلبي नकारात्मक 负面 負面 消极 ネガティブ 부정`,
-		Neutral: `neutral neu neut neutro neutra neutre neutrale neutraal neutralno nevtralno nevtralen neutralan
+		Neutral: `neutral neu neut neutro neutra neutre neutrale neutralno nevtralno nevtralen neutralan
 			neutralny neutralna neutrální neutrálny semleges neutraali nøytral nötr netral нейтральный нейтрально
 			неутрално нейтральний ουδέτερο محايد तटस्थ 中性 中立 ニュートラル 중립`,
 		Positive: `positive pos + positiv positivo positiva positif positief pozitivno pozitiven pozitivan pozytywny
@@ -41,6 +41,7 @@ var spellings = sync.OnceValue(func() map[string]string {
 			m[Key(word)] = class
 		}
 	}
+	m["neutraal"] = Neutral //nolint:misspell // Dutch
 	return m
 })
 

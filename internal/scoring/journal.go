@@ -99,7 +99,8 @@ func (j *journal) read() []byte {
 // hash covers the cells and which text was taken from them, and so every
 // setting for reading that makes a difference.
 func (j *journal) hash(row table.Row, text string) uint64 {
-	data := append(j.scratch[:0], text...)
+	data := j.scratch[:0]
+	data = append(data, text...)
 	for i, c := range row.Cells {
 		if c.Text != "" {
 			data = append(append(append(append(data, 0), row.Source.Columns[i]...), 0), c.Text...)

@@ -19,7 +19,9 @@ def score(case):
     gold, first, second = case["Gold"], case["First"], case["Second"]
     classes = list(range(len(case["Labels"])))
     pair = {"y_true": gold, "y_pred": first, "zero_division": 0}
-    precision, recall, f1, _ = metrics.precision_recall_fscore_support(**pair, labels=classes)
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        **pair, labels=classes
+    )
     rows = list(zip(gold, first, second, strict=True))
     wins = sum(a == g != b for g, a, b in rows)
     losses = sum(b == g != a for g, a, b in rows)
