@@ -16,7 +16,7 @@ var jsonStart = pattern(`^\s*(\[\s*)?\{\s*("|\})`)
 // readJSON reads JSON Lines, an array, or indented objects one after another.
 // A value that is a string is a row with that text.
 func readJSON(s *Source, in *input, text io.Reader) error {
-	cutter := jsonCutter{next: 1}
+	cutter := jsonCutter{line: 1, next: 1}
 	values := newPieces(s, in, text, cutter.split, &cutter.line)
 	s.format, s.keys = JSONLines, map[string]int{}
 	if len(values.head) > 0 && values.head[0].text == "[" {

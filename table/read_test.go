@@ -164,6 +164,7 @@ func TestBadInputNamesTheCause(t *testing.T) {
 		{"old Excel", "a.xls", "\xd0\xcf\x11\xe0\xa1\xb1", 0, []string{"save it as .xlsx"}},
 		{"cut gzip", "a.csv.gz", gzipped(clean)[:30], 0, []string{"cut off"}},
 		{"huge row", "a.txt.gz", gzipped(strings.Repeat("a", maxRowBytes+1)), 0, []string{"line 1", "limit of 32 MB"}},
+		{"huge object", "a.jsonl.gz", gzipped(`{"a":"` + strings.Repeat("a", maxRowBytes)), 0, []string{"line 1", "limit of 32 MB"}},
 		{"broken JSON", "a.jsonl", "{\"text\":\"a\"}\n\n{\"text\":b}\n", 1, []string{"line 3", "broken JSON"}},
 		{"cut JSON string", "a.jsonl", "{\"text\":\"a\"}\n{\"text\":\"b\n{\"text\":\"c\"}\n", 1, []string{"line 2", "broken JSON"}},
 		{"cut JSON array", "a.json", `[{"text":"a"},`, 1, []string{"cut off"}},

@@ -35,8 +35,8 @@ type pieces struct {
 	scan  func() piece
 }
 
-// newPieces cuts text with split. Where a piece starts is *line when split
-// returns it.
+// newPieces cuts text with split. *line is where the piece that split last
+// worked on starts.
 func newPieces(s *Source, in *input, text io.Reader, split bufio.SplitFunc, line *int) *pieces {
 	scanner := bufio.NewScanner(text)
 	scanner.Buffer(make([]byte, 32<<10), maxRowBytes)
@@ -57,12 +57,12 @@ func newPieces(s *Source, in *input, text io.Reader, split bufio.SplitFunc, line
 		more, err := scanner.Scan(), scanner.Err()
 		switch {
 		case errors.Is(err, bufio.ErrTooLong):
-			err = s.errorAt(*line+1, "a row is longer than the limit of %d MB", maxRowBytes>>20)
+			err = s.errorAt(*line, "a row is longer than the limit of %d MB", maxRowBytes>>20)
 		case errors.Is(err, io.ErrUnexpectedEOF):
-			err = s.errorAt(max(*line, 1), "the file is cut off; copy or download it again")
+			err = s.errorAt(*line, "the file is cut off; copy or download it again")
 		case errors.Is(err, context.Canceled):
 		case err != nil:
-			err = s.errorAt(max(*line, 1), "%w", err)
+			err = s.errorAt(*line, "%w", err)
 		case !more:
 			err = io.EOF
 		case !utf8.Valid(scanner.Bytes()):
@@ -158,10 +158,10 @@ func (p *pieces) begins(re *regexp.Regexp) bool {
 // newLines cuts text into lines. A lone CR ends lines only if it ends the
 // first one: in any other file it is a stray character in someone's post.
 func newLines(s *Source, in *input, text io.Reader) *pieces {
-	line, loneCR := 0, false
+	line, next, loneCR := 1, 1, false
 	return newPieces(s, in, text, func(data []byte, atEOF bool) (int, []byte, error) {
 		var end int
-		if line == 0 || loneCR {
+		if line = next; line == 1 || loneCR {
 			end = bytes.IndexAny(data, "\r\n") + 1
 		} else {
 			end = bytes.IndexByte(data, '\n') + 1
@@ -182,7 +182,7 @@ func newLines(s *Source, in *input, text io.Reader) *pieces {
 		if end == 0 {
 			return 0, nil, nil
 		}
-		line++
+		next++
 		return end, data[:end], nil
 	}, &line)
 }
