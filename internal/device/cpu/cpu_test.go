@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -181,5 +183,28 @@ func TestScoresAgreeAndDependOnNoOtherText(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func BenchmarkLearn(b *testing.B) {
+	for _, width := range []int{384, 768} {
+		b.Run(fmt.Sprint(width), func(b *testing.B) {
+			c := must(bert.ParseConfig(fmt.Appendf(nil, `{"model_type": "bert", "vocab_size": 20, "hidden_size": %d,
+				"intermediate_size": %d, "num_attention_heads": 12, "num_hidden_layers": 12}`, width, 4*width)))
+			path := must(kernel.Choose(os.Getenv("SENTIGLOT_CPU")))
+			trainer := must(NewTrainer(Settings{path, path.Fastest, runtime.GOMAXPROCS(0)}, learnAll(testenv.Network(c, classes, 0))))
+			texts, targets := batch(slices.Repeat([]int{10, 45, 21, 30, 17, 38, 25, 26}, 4)...)
+			step := nn.Step{Number: 1, Rate: 1e-5, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8, Clip: 1}
+			learn := func() {
+				if _, _, err := trainer.Learn(texts, targets, step); err != nil {
+					b.Fatal(err)
+				}
+			}
+			learn()
+			for b.Loop() {
+				learn()
+			}
+			b.ReportMetric(float64(b.N*len(texts.Ends))/b.Elapsed().Seconds(), "examples/s")
+		})
 	}
 }
