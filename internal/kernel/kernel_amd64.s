@@ -6317,7 +6317,7 @@ l115:
 	RET
 
 // func narrowAVX512(dst []uint32, ldDst int, src []float32, ldSrc int, rows int, cols int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·narrowAVX512(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ ldDst+24(FP), CX
@@ -6341,24 +6341,26 @@ l173:
 	KMOVD R10, K1
 
 l174:
-	KSHIFTRD  $0x10, K1, K2
-	VMOVUPS.Z (DI), K1, Z0
-	VMOVUPS.Z 64(DI), K2, Z1
-	LONG      $0x4877f262; WORD $0xc072 // VCVTNE2PS2BF16 Z0, Z1, Z0
-	VMOVUPS   Z0, (R8)
-	ADDQ      $0x00000080, DI
-	ADDQ      $0x40, R8
-	SUBQ      $0x20, R9
-	JGT       l173
-	ADDQ      BX, DX
-	ADDQ      CX, AX
-	DECQ      SI
-	JNZ       l172
+	KSHIFTRD   $0x10, K1, K2
+	VMOVUPS.Z  (DI), K1, Z0
+	VMOVUPS.Z  64(DI), K2, Z1
+	PREFETCHT1 4096(DI)
+	PREFETCHT1 4160(DI)
+	LONG       $0x4877f262; WORD $0xc072 // VCVTNE2PS2BF16 Z0, Z1, Z0
+	VMOVUPS    Z0, (R8)
+	ADDQ       $0x00000080, DI
+	ADDQ       $0x40, R8
+	SUBQ       $0x20, R9
+	JGT        l173
+	ADDQ       BX, DX
+	ADDQ       CX, AX
+	DECQ       SI
+	JNZ        l172
 	VZEROUPPER
 	RET
 
 // func interleaveAVX512(dst []uint32, ldPanel int, src []float32, ldSrc int, rows int, cols int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·interleaveAVX512(SB), NOSPLIT, $0-80
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ldPanel+24(FP), CX
@@ -6387,16 +6389,18 @@ l178:
 	KMOVD R11, K1
 
 l179:
-	VMOVUPS.Z (DI), K1, Z1
-	VMOVUPS.Z (DI)(BX*1), K1, Z2
-	LONG      $0x486ff262; WORD $0xc972 // VCVTNE2PS2BF16 Z1, Z2, Z1
-	VPERMW    Z1, Z0, Z1
-	VMOVUPS   Z1, (R8)(R9*1)
-	ADDQ      $0x40, DI
-	ADDQ      $0x40, R9
-	ANDQ      $0x000000ff, R9
-	JNZ       l180
-	ADDQ      CX, R8
+	VMOVUPS.Z  (DI), K1, Z1
+	PREFETCHT1 4096(DI)
+	PREFETCHT1 4096(DI)(BX*1)
+	VMOVUPS.Z  (DI)(BX*1), K1, Z2
+	LONG       $0x486ff262; WORD $0xc972 // VCVTNE2PS2BF16 Z1, Z2, Z1
+	VPERMW     Z1, Z0, Z1
+	VMOVUPS    Z1, (R8)(R9*1)
+	ADDQ       $0x40, DI
+	ADDQ       $0x40, R9
+	ANDQ       $0x000000ff, R9
+	JNZ        l180
+	ADDQ       CX, R8
 
 l180:
 	SUBQ $0x10, R10
@@ -6420,16 +6424,17 @@ l181:
 	KMOVD DI, K1
 
 l182:
-	VMOVUPS.Z (DX), K1, Z1
-	VXORPS    Z2, Z2, Z2
-	LONG      $0x486ff262; WORD $0xc972 // VCVTNE2PS2BF16 Z1, Z2, Z1
-	VPERMW    Z1, Z0, Z1
-	VMOVUPS   Z1, (AX)(BX*1)
-	ADDQ      $0x40, DX
-	ADDQ      $0x40, BX
-	ANDQ      $0x000000ff, BX
-	JNZ       l183
-	ADDQ      CX, AX
+	VMOVUPS.Z  (DX), K1, Z1
+	PREFETCHT1 4096(DX)
+	VXORPS     Z2, Z2, Z2
+	LONG       $0x486ff262; WORD $0xc972 // VCVTNE2PS2BF16 Z1, Z2, Z1
+	VPERMW     Z1, Z0, Z1
+	VMOVUPS    Z1, (AX)(BX*1)
+	ADDQ       $0x40, DX
+	ADDQ       $0x40, BX
+	ANDQ       $0x000000ff, BX
+	JNZ        l183
+	ADDQ       CX, AX
 
 l183:
 	SUBQ $0x10, SI
@@ -6450,7 +6455,7 @@ DATA c0<>+56(SB)/8, $0x001f000f001e000e
 GLOBL c0<>(SB), RODATA|NOPTR, $64
 
 // func geluAVX512(dst []float32, src []float32)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·geluAVX512(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
@@ -6466,6 +6471,7 @@ TEXT ·geluAVX512(SB), NOSPLIT, $0-48
 	XORQ    BX, BX
 
 l184:
+	PREFETCHT1  4096(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Z11
 	VRANGEPS    $0x0a, Z5, Z11, Z7
 	VMOVUPS     c8<>+0(SB), Z8
@@ -6482,6 +6488,7 @@ l184:
 	VMAXPS      Z11, Z12, Z11
 	VSUBPS      Z9, Z11, Z11
 	VMOVUPS     Z11, (AX)(BX*4)
+	PREFETCHT1  4160(CX)(BX*4)
 	VMOVUPS     64(CX)(BX*4), Z11
 	VRANGEPS    $0x0a, Z5, Z11, Z7
 	VMOVUPS     c8<>+0(SB), Z8
@@ -6585,7 +6592,7 @@ DATA c8<>+56(SB)/8, $0x4b4000004b400000
 GLOBL c8<>(SB), RODATA|NOPTR, $64
 
 // func roughGELUAVX512(dst []float32, src []float32)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·roughGELUAVX512(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
@@ -6599,6 +6606,7 @@ TEXT ·roughGELUAVX512(SB), NOSPLIT, $0-48
 	XORQ    BX, BX
 
 l185:
+	PREFETCHT1  4096(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Z9
 	VRANGEPS    $0x0a, Z3, Z9, Z5
 	VMOVUPS     c8<>+0(SB), Z6
@@ -6611,6 +6619,7 @@ l185:
 	VMAXPS      Z9, Z10, Z9
 	VSUBPS      Z7, Z9, Z9
 	VMOVUPS     Z9, (AX)(BX*4)
+	PREFETCHT1  4160(CX)(BX*4)
 	VMOVUPS     64(CX)(BX*4), Z9
 	VRANGEPS    $0x0a, Z3, Z9, Z5
 	VMOVUPS     c8<>+0(SB), Z6
@@ -6680,7 +6689,7 @@ DATA c13<>+56(SB)/8, $0x405c4d5e405c4d5e
 GLOBL c13<>(SB), RODATA|NOPTR, $64
 
 // func geluBackwardAVX512(grad []float32, src []float32)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·geluBackwardAVX512(SB), NOSPLIT, $0-48
 	MOVQ    grad_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
@@ -6695,6 +6704,7 @@ TEXT ·geluBackwardAVX512(SB), NOSPLIT, $0-48
 	XORQ    BX, BX
 
 l186:
+	PREFETCHT1  4096(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Z11
 	VRANGEPS    $0x0a, Z5, Z11, Z7
 	VMOVUPS     c8<>+0(SB), Z8
@@ -8290,7 +8300,7 @@ DATA c21<>+56(SB)/8, $0x0001000100010001
 GLOBL c21<>(SB), RODATA|NOPTR, $64
 
 // func geluAVX2(dst []float32, src []float32)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·geluAVX2(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
@@ -8308,6 +8318,7 @@ TEXT ·geluAVX2(SB), NOSPLIT, $0-48
 	XORQ    BX, BX
 
 l237:
+	PREFETCHT1  4096(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Y13
 	VANDPS      c30<>+0(SB), Y13, Y9
 	VMINPS      Y7, Y9, Y9
@@ -8329,6 +8340,7 @@ l237:
 	VMAXPS      Y13, Y14, Y13
 	VSUBPS      Y11, Y13, Y13
 	VMOVUPS     Y13, (AX)(BX*4)
+	PREFETCHT1  4128(CX)(BX*4)
 	VMOVUPS     32(CX)(BX*4), Y13
 	VANDPS      c30<>+0(SB), Y13, Y9
 	VMINPS      Y7, Y9, Y9
@@ -8447,7 +8459,7 @@ DATA c30<>+56(SB)/8, $0x7fffffff7fffffff
 GLOBL c30<>(SB), RODATA|NOPTR, $64
 
 // func roughGELUAVX2(dst []float32, src []float32)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·roughGELUAVX2(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
@@ -8462,6 +8474,7 @@ TEXT ·roughGELUAVX2(SB), NOSPLIT, $0-48
 	XORQ    BX, BX
 
 l238:
+	PREFETCHT1  4096(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Y10
 	VANDPS      c30<>+0(SB), Y10, Y6
 	VMINPS      Y4, Y6, Y6
@@ -8477,6 +8490,7 @@ l238:
 	VMAXPS      Y10, Y11, Y10
 	VSUBPS      Y8, Y10, Y10
 	VMOVUPS     Y10, (AX)(BX*4)
+	PREFETCHT1  4128(CX)(BX*4)
 	VMOVUPS     32(CX)(BX*4), Y10
 	VANDPS      c30<>+0(SB), Y10, Y6
 	VMINPS      Y4, Y6, Y6
@@ -8549,7 +8563,7 @@ DATA c35<>+56(SB)/8, $0x3fd50c843fd50c84
 GLOBL c35<>(SB), RODATA|NOPTR, $64
 
 // func geluBackwardAVX2(grad []float32, src []float32)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·geluBackwardAVX2(SB), NOSPLIT, $0-48
 	MOVQ    grad_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
@@ -8566,6 +8580,7 @@ TEXT ·geluBackwardAVX2(SB), NOSPLIT, $0-48
 	XORQ    BX, BX
 
 l239:
+	PREFETCHT1  4096(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Y13
 	VANDPS      c30<>+0(SB), Y13, Y9
 	VMINPS      Y7, Y9, Y9
@@ -10198,7 +10213,7 @@ l307:
 	RET
 
 // func dotAVX512(a []float32, b []float32) float32
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F, MMX+, SSE
 TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	MOVQ   a_base+0(FP), AX
 	MOVQ   b_base+24(FP), CX
@@ -10208,8 +10223,10 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	XORQ   BX, BX
 
 l308:
+	PREFETCHT1  4096(AX)(BX*4)
 	VMOVUPS     (AX)(BX*4), Z0
 	VFMADD231PS (CX)(BX*4), Z0, Z1
+	PREFETCHT1  4160(AX)(BX*4)
 	VMOVUPS     64(AX)(BX*4), Z0
 	VFMADD231PS 64(CX)(BX*4), Z0, Z2
 	ADDQ        $0x00000020, BX
@@ -10229,7 +10246,7 @@ l308:
 	RET
 
 // func adamAVX512(value []float32, grad []float32, mean []float32, square []float32, clip float32, beta1 float32, beta2 float32, rate float32, epsilon float32, keep float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·adamAVX512(SB), NOSPLIT, $0-120
 	MOVQ         value_base+0(FP), AX
 	MOVQ         grad_base+24(FP), CX
@@ -10245,6 +10262,10 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-120
 	XORQ         DI, DI
 
 l309:
+	PREFETCHT1   4096(AX)(DI*4)
+	PREFETCHT1   4096(CX)(DI*4)
+	PREFETCHT1   4096(DX)(DI*4)
+	PREFETCHT1   4096(BX)(DI*4)
 	VMULPS       (CX)(DI*4), Z0, Z6
 	VMOVUPS      (DX)(DI*4), Z7
 	VSUBPS       Z6, Z7, Z7
@@ -11494,7 +11515,7 @@ l350:
 	RET
 
 // func dotAVX2(a []float32, b []float32) float32
-// Requires: AVX, FMA3, SSE
+// Requires: AVX, FMA3, MMX+, SSE
 TEXT ·dotAVX2(SB), NOSPLIT, $0-52
 	MOVQ   a_base+0(FP), AX
 	MOVQ   b_base+24(FP), CX
@@ -11504,8 +11525,10 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-52
 	XORQ   BX, BX
 
 l351:
+	PREFETCHT1  4096(AX)(BX*4)
 	VMOVUPS     (AX)(BX*4), Y0
 	VFMADD231PS (CX)(BX*4), Y0, Y1
+	PREFETCHT1  4128(AX)(BX*4)
 	VMOVUPS     32(AX)(BX*4), Y0
 	VFMADD231PS 32(CX)(BX*4), Y0, Y2
 	ADDQ        $0x00000010, BX
@@ -11523,7 +11546,7 @@ l351:
 	RET
 
 // func adamAVX2(value []float32, grad []float32, mean []float32, square []float32, clip float32, beta1 float32, beta2 float32, rate float32, epsilon float32, keep float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·adamAVX2(SB), NOSPLIT, $0-120
 	MOVQ         value_base+0(FP), AX
 	MOVQ         grad_base+24(FP), CX
@@ -11539,6 +11562,10 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-120
 	XORQ         DI, DI
 
 l352:
+	PREFETCHT1   4096(AX)(DI*4)
+	PREFETCHT1   4096(CX)(DI*4)
+	PREFETCHT1   4096(DX)(DI*4)
+	PREFETCHT1   4096(BX)(DI*4)
 	VMULPS       (CX)(DI*4), Y0, Y6
 	VMOVUPS      (DX)(DI*4), Y7
 	VSUBPS       Y6, Y7, Y7

@@ -70,6 +70,7 @@ func (v *isa) gelu(name string, degree int, limit float64) {
 	x, zero := v.vec(), v.zero()
 	v.each(length("src"), 2, func(at addresser) {
 		for j := range 2 {
+			fetchAhead(at(src, j))
 			VMOVUPS(at(src, j), x)
 			y := dip(x)
 			VMAXPS(x, zero, x)
@@ -89,6 +90,7 @@ func (v *isa) geluBackward(degree int, limit float64) {
 	}, degree, limit)
 	x := v.vec()
 	v.each(length("src"), 1, func(at addresser) {
+		fetchAhead(at(src, 0))
 		VMOVUPS(at(src, 0), x)
 		y := excess(x)
 		VANDPS(bits(1<<31), x, x)

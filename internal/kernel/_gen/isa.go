@@ -127,6 +127,10 @@ func advance(n reg.Register, pointers ...reg.Register) {
 // nop stands between two labels, as avo requires.
 func nop() { Instruction(&ir.Instruction{Opcode: "NOP"}) }
 
+// fetchAhead asks for the memory a page after m. The processor's own fetching
+// stops at the end of a page, which halves the speed of a pass over cold data.
+func fetchAhead(m Mem) { PREFETCHT1(m.Offset(4096)) }
+
 var labels int
 
 func label() string {

@@ -44,6 +44,8 @@ func (v *isa) narrow() {
 			KSHIFTRD(U8(16), reg.K1, reg.K2)
 			VMOVUPS_Z(Mem{Base: from}, reg.K1, low)
 			VMOVUPS_Z(Mem{Base: from, Disp: 64}, reg.K2, high)
+			fetchAhead(Mem{Base: from})
+			fetchAhead(Mem{Base: from, Disp: 64})
 			toBF16(low, high, low)
 			VMOVUPS(low, Mem{Base: to})
 			ADDQ(U32(128), from)
@@ -65,7 +67,9 @@ func (v *isa) interleave() {
 		XORQ(column, column)
 		chunks(argument("cols"), 16, reg.K1, func() {
 			VMOVUPS_Z(Mem{Base: from}, reg.K1, even)
+			fetchAhead(Mem{Base: from})
 			if whole {
+				fetchAhead(Mem{Base: from, Index: ldSrc, Scale: 1})
 				VMOVUPS_Z(Mem{Base: from, Index: ldSrc, Scale: 1}, reg.K1, odd)
 			} else {
 				VXORPS(odd, odd, odd)

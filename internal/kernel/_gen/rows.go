@@ -156,6 +156,7 @@ func (v *isa) dot() {
 	v.begin("dot", "func(a, b []float32) float32")
 	a, b, x := base("a"), base("b"), v.vec()
 	sum := v.total(length("a"), func(at func(reg.Register) Mem, sum vec) {
+		fetchAhead(at(a))
 		VMOVUPS(at(a), x)
 		VFMADD231PS(at(b), x, sum)
 	})
@@ -177,6 +178,9 @@ func (v *isa) adam() {
 		VMOVUPS(dst, average)
 	}
 	v.each(length("value"), 1, func(at addresser) {
+		for _, p := range []reg.Register{value, grad, mean, square} {
+			fetchAhead(at(p, 0))
+		}
 		VMULPS(at(grad, 0), clip, g)
 		blend(at(mean, 0), beta1, m)
 		VMULPS(g, g, g)
