@@ -23,16 +23,17 @@ type modelFlags struct {
 	name, encoder string
 	precision     sentiglot.Precision
 	threads       uint
+	device        string
 }
 
-// register adds --model, --encoder, --precision and --threads.
+// register adds --model, --encoder and the engine's flags.
 func (f *modelFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.name, "model", "m", "small", "a ready `MODEL`, a model file, a Hugging Face folder, or a hub name with optional @revision")
 	cmd.Flags().StringVar(&f.encoder, "encoder", "", "the `FOLDER` or hub name of the model's encoder, if it has moved since training")
 	f.registerEngine(cmd)
 }
 
-// registerEngine adds --precision and --threads alone.
+// registerEngine adds --precision, --device and --threads.
 func (f *modelFlags) registerEngine(cmd *cobra.Command) {
 	cmd.Flags().Func("precision", "the `TYPE` to compute in: int8, bf16 or f32 (default: int8 for scoring)", func(value string) error {
 		if value = strings.ToLower(value); value != "int8" && value != "bf16" && value != "f32" {
@@ -41,12 +42,18 @@ func (f *modelFlags) registerEngine(cmd *cobra.Command) {
 		f.precision = sentiglot.Precision(value)
 		return nil
 	})
+	cmd.Flags().Func("device", "compute on `cpu|cuda` (default cpu)", func(value string) error {
+		if f.device = strings.ToLower(value); f.device != "cpu" && f.device != "cuda" {
+			return fmt.Errorf("use cpu or cuda")
+		}
+		return nil
+	})
 	cmd.Flags().UintVar(&f.threads, "threads", 0, "use `N` cores (default: all that are usable)")
 }
 
 // options returns the flags as the library takes them, with a bar for downloads.
 func (f *modelFlags) options() []sentiglot.Option {
-	options := []sentiglot.Option{sentiglot.WithPrecision(f.precision), sentiglot.WithDownloadProgress(downloadProgress())}
+	options := []sentiglot.Option{sentiglot.WithPrecision(f.precision), sentiglot.WithDevice(f.device), sentiglot.WithDownloadProgress(downloadProgress())}
 	if f.threads > 0 {
 		options = append(options, sentiglot.WithThreads(int(f.threads)))
 	}

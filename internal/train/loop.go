@@ -15,9 +15,9 @@ import (
 
 const (
 	warmUp = 0.1 // of the steps, over which the rate rises; then it falls to 0
-	// checks is how often a run is judged, and patience after how many checks
-	// without gain it stops.
-	checks, patience = 8, 4
+	// A run is judged twice an epoch, within these bounds, and stops after
+	// patience checks without gain.
+	fewestChecks, mostChecks, patience = 3, 20, 4
 	// averaged is how many of the last checks' states are tried as one mean.
 	averaged = 3
 )
@@ -145,7 +145,7 @@ func (j *Job) loop(ctx context.Context, r *run) (keep string, err error) {
 			return r.lastGood(), fmt.Errorf("%w at step %d of %d", ErrDiverged, r.Step, steps)
 		}
 		j.stepped(r, len(chosen), time.Since(began))
-		if n := min(checks, steps); r.dev != nil && r.Step*n/steps > (r.Step-1)*n/steps {
+		if n := min(max(fewestChecks, 2*j.Epochs), mostChecks, steps); r.dev != nil && r.Step*n/steps > (r.Step-1)*n/steps {
 			if err := j.check(ctx, r, fmt.Sprint(r.name, ".", r.Step)); err != nil {
 				return r.lastGood(), err
 			}
