@@ -24,7 +24,7 @@ type splitter struct {
 
 	// What it has met so far:
 	quotedCell, strayQuote bool
-	swallowed              int // the first line whose quoted cell seems to hold other rows
+	hidden                 int // dialect.hiddenRows of the last record
 }
 
 var errQuote = errors.New(`fix it, or pass --quotes no if " is an ordinary character in this file`)
@@ -54,6 +54,9 @@ func (p *splitter) record(s *Source, lines *pieces) (Row, error) {
 			return Row{}, s.errorAt(row.Line, "the row has more than the limit of %d columns", maxColumns)
 		}
 	}
+	if p.hidden = 0; line.line > row.Line {
+		p.hidden = p.hiddenRows(row.Cells)
+	}
 	return row, nil
 }
 
@@ -72,7 +75,7 @@ func (p *splitter) cut(text string) (cell, rest string, more bool) {
 // one, moving line on if the cell has line breaks.
 func (p *splitter) quotedText(s *Source, lines *pieces, line *piece, rest string) (text, after string, err error) {
 	p.quotedCell = true
-	opened, likeRows := line.line, true
+	opened := line.line
 	var cell strings.Builder
 	for {
 		before, after, found := strings.Cut(rest, `"`)
@@ -84,9 +87,6 @@ func (p *splitter) quotedText(s *Source, lines *pieces, line *piece, rest string
 		case found && cell.Len() == 0:
 			return before, after, nil
 		case found:
-			if likeRows && line.line > opened && p.swallowed == 0 {
-				p.swallowed = opened
-			}
 			cell.WriteString(before)
 			return cell.String(), after, nil
 		}
@@ -97,13 +97,8 @@ func (p *splitter) quotedText(s *Source, lines *pieces, line *piece, rest string
 		} else if line.err != nil {
 			return "", "", line.err
 		}
-		rest, likeRows = line.body(), likeRows && p.likeRow(*line)
+		rest = line.body()
 	}
-}
-
-// likeRow reports whether a line would be a whole row, were it not for quotes.
-func (p *splitter) likeRow(line piece) bool {
-	return p.width > 1 && strings.Count(line.text, p.separator) == p.width-1
 }
 
 // readDelimited reads CSV and its kin, or plain lines if the text turns out
@@ -138,7 +133,7 @@ func readDelimited(s *Source, lines *pieces, declared Format, o *Options) error 
 		}
 	}
 	lines.head, lines.at = lines.head[lines.at:], 0
-	preview, rows := delimitedRows{splitter: split, options: &Options{}}, delimitedRows{splitter: split, options: o}
+	preview, rows := delimitedRows{splitter: split, options: &Options{Quotes: o.Quotes}}, delimitedRows{splitter: split, options: o}
 	return s.stream(lines, preview.next, rows.next)
 }
 
@@ -171,9 +166,13 @@ func (d *delimitedRows) next(s *Source, lines *pieces) (Row, error) {
 	}
 	row := d.held
 	d.held = Row{}
-	if d.swallowed > 0 && !d.warned {
+	switch {
+	case d.hidden == 0 || d.options.Quotes != nil:
+	case d.hidden >= clearlyRows:
+		return Row{}, s.errorAt(row.Line, "a quote opens here and takes in the rows after it as one cell\nif they are one cell, pass --quotes yes; otherwise %w", errQuote)
+	case !d.warned:
 		d.warned = true
-		d.options.notify("%v", s.errorAt(d.swallowed, "a quoted cell runs over lines that look like rows; if that quote is a stray one, %w", errQuote))
+		d.options.notify("%v", s.errorAt(row.Line, "a quoted cell runs over lines that could be rows; if that quote is a stray one, %w", errQuote))
 	}
 	if n := len(row.Cells); n < d.width || !(Row{Cells: row.Cells[d.width:]}).blank() {
 		remedy := "put quotes round any cell that holds a separator or a line break"

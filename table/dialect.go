@@ -39,6 +39,9 @@ func guessDialect(s *Source, lines *pieces, declared Format, o *Options) (guess,
 	firstSplits := len(best.rows) > 0 && len(best.rows[0].Cells) > 1
 	even := best.share >= 0.95 && len(best.rows) > 1
 
+	if declared == Lines && o.HeaderRow == 0 && !o.Labelled && len(o.Expect) == 0 && (best.spaced || best.share < 0.5) {
+		return single, false // its name says plain text, and its commas are those of sentences
+	}
 	if declared == CSV || declared == TSV || len(o.Expect) > 0 || o.NoHeader || o.HeaderRow > 0 || o.Labelled {
 		switch {
 		case best.named >= 0 && (single.named != 0 || best.named <= 2):
@@ -53,7 +56,7 @@ func guessDialect(s *Source, lines *pieces, declared Format, o *Options) (guess,
 
 	// Nothing says that this is a table, and sentences hold commas too.
 	switch {
-	case best.named == 0 && !best.spaced, best.named >= 0 && best.fitsBelow(best.named):
+	case best.named == 0 && !best.spaced, best.named >= 0 && best.fitsBelow(best.named) && (best.named == 0 || !best.spaced):
 		return best, true
 	case even && !best.spaced && firstSplits:
 		evidence := headerEvidence(best.rows[0], best.rows[1:])
@@ -123,6 +126,7 @@ func split(s *Source, lines *pieces, d dialect) (g guess, strict bool) {
 			row, err := p.record(s, head)
 			if p.quotedCell && err == nil {
 				quotedRows++
+				p.strayQuote = p.strayQuote || p.hidden >= clearlyRows
 				needed = needed || slices.ContainsFunc(row.Cells, func(c Cell) bool { return strings.ContainsAny(c.Text, "\"\t\r\n") })
 			}
 			if p.quotedCell = false; errors.Is(err, errQuote) && broken < 20 {

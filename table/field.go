@@ -173,17 +173,23 @@ func (p *profile) repeats() bool { return p.few() && len(p.values) < p.filled }
 
 // holdsLabels reports whether most values are polarities or in mapped.
 func (p *profile) holdsLabels(mapped map[string]string) bool {
-	known, signs := 0, 0
+	known := 0
 	for value := range p.values {
-		key := label.Key(value)
-		if _, ok := mapped[key]; ok {
+		if _, ok := mapped[label.Key(value)]; ok {
 			known++
-		} else if key == "-1" || key == "0" || key == "1" {
-			signs++
 		}
 	}
-	return p.polarities*2 > p.filled || known*2 > len(p.values) ||
-		signs == len(p.values) && (p.values["-1"] || p.values["-1.0"])
+	return p.polarities*2 > p.filled || known*2 > len(p.values) || p.signs() && (p.values["-1"] || p.values["-1.0"])
+}
+
+// signs reports whether the column holds -1, 0 and 1 alone.
+func (p *profile) signs() bool {
+	for value := range p.values {
+		if key := label.Key(value); key != "-1" && key != "0" && key != "1" {
+			return false
+		}
+	}
+	return len(p.values) > 0
 }
 
 // LabelFields returns every column that holds labels: polarities, values in
@@ -191,6 +197,14 @@ func (p *profile) holdsLabels(mapped map[string]string) bool {
 func (s *Source) LabelFields(mapped map[string]string) []Field {
 	added := s.added()
 	found := s.where(func(p *profile) bool { return !added[p] && p.holdsLabels(mapped) })
+	if slices.ContainsFunc(found, (*profile).signs) { // an annotator may never have said -1
+		found = s.where(func(p *profile) bool { return slices.Contains(found, p) || !added[p] && p.signs() })
+	}
+	if len(found) > 1 { // or may start after the rows that were sampled
+		found = s.where(func(p *profile) bool {
+			return slices.Contains(found, p) || p.filled == 0 && s.sampled >= sampleRows-maxPreamble && strings.TrimSpace(s.Columns[p.at.column]) != ""
+		})
+	}
 	if found == nil {
 		found = s.where(func(p *profile) bool { return !added[p] && p.repeats() && len(p.values) <= 12 && !p.prose() })
 	}

@@ -57,3 +57,10 @@ func TestFieldByNameNumberOrPath(t *testing.T) {
 		wantError(t, err, "no column", `"user.bio" ("c")`)
 	}
 }
+
+func TestAnnotatorWhoStartsLateIsFound(t *testing.T) {
+	content := "id,ana,tom,eva,\n" + strings.Repeat("7,pos,neg,,\n", sampleRows) + "8,,pos,neg,\n"
+	if got := must(openAs(t, "a.csv", content, Options{})).Sources[0].LabelFields(nil); len(got) != 3 || got[2].Name() != "eva" {
+		t.Errorf("got %d columns", len(got))
+	}
+}

@@ -1,11 +1,9 @@
 package table
 
 import (
-	"archive/zip"
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -26,7 +24,7 @@ func checkRows(t *testing.T, content string, format Format) []Row {
 	}
 	must(0, w.Close())
 	var objects []map[string]json.RawMessage
-	if err := json.Unmarshal(out.Bytes(), &objects); err != nil || len(objects) != len(rows) {
+	if err := json.Unmarshal([]byte(strictJSON(out.String())), &objects); err != nil || len(objects) != len(rows) {
 		t.Fatalf("%d rows became %s: %v", len(rows), &out, err)
 	}
 	for _, s := range r.Sources {
@@ -74,13 +72,15 @@ func FuzzSplitterAgainstEncodingCSV(f *testing.F) {
 }
 
 func FuzzJSON(f *testing.F) {
-	for _, seed := range []string{`{"a":"b\"","c":{"d":[1,{"e":null}]},"f":-1e3}`, `[{"a":1},"b"]`, `{"data":[{"text":"a"}]}`} {
+	for _, seed := range []string{`{"a":"b\"","c":{"d":[1,{"e":null}]},"f":-1e3}`, `[{"a":NaN},"b"]`, `{"data":[{"text":"a"}]}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
 		for _, row := range checkRows(t, content, JSONLines) {
 			var want map[string]json.RawMessage
-			must(0, json.Unmarshal([]byte(row.raw.(string)), &want))
+			if json.Unmarshal([]byte(row.raw.(string)), &want) != nil {
+				continue // it has NaN; checkRows has checked the rest
+			}
 			for key, value := range want {
 				if i, ok := row.Source.keys[key]; ok && row.Cells[i] != jsonCell(string(value)) {
 					t.Fatalf("%s: got %v, want %s", key, row.Cells[i], value)
@@ -94,19 +94,7 @@ func FuzzWorkbook(f *testing.F) {
 	f.Add(`<sheetData><row r="2"><c r="B2" t="s"><v>0</v></c><c s="1"><v>46085.5</v></c><c t="inlineStr"><is><t>_x000A_</t></is></c></row></sheetData>`,
 		`<sst><si><r><t>a</t></r><rPh><t>b</t></rPh></si></sst>`,
 		`<s><numFmts><numFmt numFmtId="164" formatCode="[h]:mm"/></numFmts><cellXfs><xf numFmtId="164"/><xf numFmtId="22"/></cellXfs></s>`)
-	f.Fuzz(func(t *testing.T, sheet, shared, styles string) {
-		var out bytes.Buffer
-		archive := zip.NewWriter(&out)
-		for name, content := range map[string]string{
-			"workbook.xml": `<w><sheets><sheet name="a" id="1"/></sheets></w>`, "a": sheet, "b": shared, "c": styles,
-			"_rels/workbook.xml.rels": `<r><Relationship Id="1" Type="worksheet" Target="a"/>` +
-				`<Relationship Type="sharedStrings" Target="b"/><Relationship Type="styles" Target="c"/></r>`,
-		} {
-			must(io.WriteString(must(archive.CreateHeader(&zip.FileHeader{Name: "xl/" + name})), content))
-		}
-		archive.Close()
-		checkRows(t, out.String(), "")
-	})
+	f.Fuzz(func(t *testing.T, sheet, shared, styles string) { checkRows(t, rawWorkbook(sheet, shared, styles), "") })
 }
 
 func FuzzParquet(f *testing.F) {

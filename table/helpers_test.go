@@ -1,6 +1,7 @@
 package table
 
 import (
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"context"
@@ -132,6 +133,21 @@ func excelBook(sheets ...sheet) *excelize.File {
 }
 
 func excelBytes(sheets ...sheet) string { return must(excelBook(sheets...).WriteToBuffer()).String() }
+
+// rawWorkbook makes a workbook of the given XML.
+func rawWorkbook(sheet, shared, styles string) string {
+	var out bytes.Buffer
+	archive := zip.NewWriter(&out)
+	for name, content := range map[string]string{
+		"workbook.xml": `<w><sheets><sheet name="a" id="1"/></sheets></w>`, "a": sheet, "b": shared, "c": styles,
+		"_rels/workbook.xml.rels": `<r><Relationship Id="1" Type="worksheet" Target="a"/>` +
+			`<Relationship Type="sharedStrings" Target="b"/><Relationship Type="styles" Target="c"/></r>`,
+	} {
+		must(io.WriteString(must(archive.CreateHeader(&zip.FileHeader{Name: "xl/" + name})), content))
+	}
+	archive.Close()
+	return out.String()
+}
 
 func wantError(t *testing.T, err error, parts ...string) {
 	t.Helper()

@@ -12,6 +12,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"unicode/utf8"
@@ -120,7 +121,7 @@ func (in *input) open(ctx context.Context, o *Options) ([]*Source, error) {
 	extension, _ := splitExtension(in.path)
 	head = start(text)
 	if s.format.isJSON() || s.format == "" && (jsonStart().Match(head) || extension.isJSON()) {
-		return []*Source{s}, readJSON(s, in, text)
+		return []*Source{s}, readJSON(s, in, text, o)
 	}
 	lines := newLines(s, in, text)
 	switch {
@@ -274,11 +275,16 @@ func checkUnpacked(unpacked uint64, packed int64) error {
 	return nil
 }
 
+var pythonEncodings = map[string]string{
+	"latin-1": "latin1", "utf-8-sig": "utf-8", "mac_roman": "macintosh", "cp874": "windows-874", "cp932": "shift_jis", "cp949": "euc-kr", "cp950": "big5",
+}
+
 // decode turns bytes into UTF-8. The readers check that it is valid, since
 // they know the line.
 func (s *Source) decode(data *bufio.Reader, name string) (*bufio.Reader, error) {
 	decoder := transform.Transformer(transform.Nop)
 	if name != "" {
+		name = cmp.Or(pythonEncodings[strings.ToLower(name)], name)
 		// The web's index has the names that people use, and IANA's the DOS code pages.
 		e, err := htmlindex.Get(name)
 		if err != nil {
@@ -289,10 +295,14 @@ func (s *Source) decode(data *bufio.Reader, name string) (*bufio.Reader, error) 
 		}
 		if e != unicode.UTF8 {
 			decoder, s.dialect.mark = e.NewDecoder(), true
+			_, err := e.NewEncoder().String("\ufffd")
+			s.codePage = err != nil
 		}
 	}
 	for _, mark := range []string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"} {
-		s.dialect.mark = s.dialect.mark || bytes.HasPrefix(start(data), []byte(mark))
+		if bytes.HasPrefix(start(data), []byte(mark)) {
+			s.dialect.mark, s.codePage = true, false
+		}
 	}
 	text := data
 	if s.dialect.mark {

@@ -15,14 +15,16 @@ var jsonStart = pattern(`^\s*(\[\s*)?\{\s*("|\})`)
 
 // readJSON reads JSON Lines, an array, or indented objects one after another.
 // A value that is a string is a row with that text.
-func readJSON(s *Source, in *input, text io.Reader) error {
+func readJSON(s *Source, in *input, text io.Reader, o *Options) error {
 	cutter := jsonCutter{line: 1, next: 1}
 	values := newPieces(s, in, text, cutter.split, &cutter.line)
 	s.format, s.keys = JSONLines, map[string]int{}
 	if len(values.head) > 0 && values.head[0].text == "[" {
 		s.format, values.head = JSONArray, values.head[1:]
 	} else if values.whole && len(values.head) == 1 {
-		unwrap(s, values)
+		if err := unwrap(s, values, o.Expect); err != nil {
+			return err
+		}
 	}
 	head := values.preview()
 	rows, _ := sample(s, func(s *Source) (Row, error) { return nextObject(s, head) })
@@ -38,23 +40,23 @@ func readJSON(s *Source, in *input, text io.Reader) error {
 }
 
 // unwrap takes the rows from inside a lone object such as an API's answer,
-// {"data": [...], "meta": ...}, unless that object has a text of its own.
-func unwrap(s *Source, values *pieces) {
+// {"data": [...], "meta": ...}, if they have texts and that object has none.
+func unwrap(s *Source, values *pieces, expect []string) error {
 	whole := values.head[0]
-	if whole.text[0] != '{' || !json.Valid([]byte(whole.text)) {
-		return
+	if whole.text[0] != '{' || checkJSON(whole.text) != nil || hasText(whole.text, expect, 0) {
+		return nil
 	}
 	var name, list string
 	for key, value := range members(whole.text) {
-		if value[0] == '"' && (textNames()[nameKey(key)] || wordCount(value) > 3) {
-			return
+		if c := jsonCell(value); value[0] == '{' && knownName(key, expect) && c.child("0").Text != "" {
+			return fmt.Errorf(`%s holds a column at a time, not a row; in pandas, save it with orient="records"`, s.Name)
 		}
-		if value[0] == '[' && jsonStart().MatchString(value[:min(len(value), 200)]) && len(value) > len(list) {
+		if value[0] == '[' && len(value) > len(list) && jsonStart().MatchString(value[:min(len(value), 200)]) && hasText(value, expect, 4) {
 			name, list = key, value
 		}
 	}
 	if list == "" {
-		return
+		return nil
 	}
 	s.notes = append(s.notes, fmt.Sprintf("the rows are the list %q; what is around it is left out", name))
 	s.format, values.head = JSONArray, nil
@@ -62,6 +64,40 @@ func unwrap(s *Source, values *pieces) {
 		whole.text = value
 		values.head = append(values.head, whole)
 	}
+	return nil
+}
+
+// hasText reports whether a string within depth levels of an object or array
+// has a column's name or is a sentence.
+func hasText(parent string, expect []string, depth int) bool {
+	for key, value := range members(parent) {
+		if value[0] == '"' && (knownName(key, expect) || wordCount(value) > 3) ||
+			depth > 0 && (value[0] == '{' || value[0] == '[') && hasText(value, expect, depth-1) {
+			return true
+		}
+	}
+	return false
+}
+
+// Python writes NaN and Infinity, which JSON lacks. Strings match too, so that
+// what they hold does not.
+var pythonNumber = pattern(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
+// strictJSON puts null for Python's numbers.
+func strictJSON(text string) string {
+	return pythonNumber().ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] == '"' {
+			return match
+		}
+		return "null"
+	})
+}
+
+func checkJSON(text string) error {
+	if json.Valid([]byte(text)) {
+		return nil
+	}
+	return json.Unmarshal([]byte(strictJSON(text)), new(json.RawMessage))
 }
 
 func (s *Source) addKeys(row Row) error {
@@ -90,12 +126,15 @@ func nextObject(s *Source, values *pieces) (Row, error) {
 
 func parseObject(s *Source, value piece) (Row, error) {
 	object := value.text
-	if data := []byte(object); !json.Valid(data) {
-		return Row{}, s.errorAt(value.line, "broken JSON (%w); fix or remove this row", json.Unmarshal(data, new(any)))
+	if err := checkJSON(object); err != nil {
+		return Row{}, s.errorAt(value.line, "broken JSON (%w); fix or remove this row", err)
 	} else if strings.ContainsAny(object, "\r\n") {
 		var line bytes.Buffer
-		_ = json.Compact(&line, data) // it is valid
-		object = line.String()
+		if json.Compact(&line, []byte(object)) == nil {
+			object = line.String()
+		} else { // it has NaN
+			object = strings.NewReplacer("\r", "", "\n", "").Replace(object)
+		}
 	}
 	if object[0] == '"' {
 		object = `{"text":` + object + `}`
@@ -253,8 +292,11 @@ func jsonCell(value string) Cell {
 		return Cell{Text: value, Kind: JSON}
 	case 't', 'f':
 		return Cell{Text: value, Kind: Bool}
-	case 'n':
+	case 'n', 'N': // NaN is how pandas marks a missing value
 		return Cell{Kind: Null}
+	}
+	if strings.HasSuffix(value, "Infinity") {
+		return Cell{Text: value}
 	}
 	return Cell{Text: value, Kind: Number}
 }

@@ -83,6 +83,7 @@ func (s *Source) profile(rows []Row) {
 	for i, name := range s.Columns {
 		s.profiles = append(s.profiles, &profile{name: columnName(name, i), at: place{column: i}})
 	}
+	s.sampled = len(rows)
 	fields := map[string]*profile{}
 	var add func(p *profile, c Cell)
 	add = func(p *profile, c Cell) {

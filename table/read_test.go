@@ -54,6 +54,7 @@ func TestEveryFormGivesTheSameTexts(t *testing.T) {
 		{"UTF-16 unmarked", "a.csv", utf16(unicode.LittleEndian, unicode.IgnoreBOM), Options{Encoding: "utf-16le"}},
 		{"code page", "a.csv", must(charmap.Windows1250.NewEncoder().String(clean)), Options{Encoding: "cp1250"}},
 		{"DOS code page", "a.csv", must(charmap.CodePage852.NewEncoder().String(clean)), Options{Encoding: "cp852"}},
+		{"Python's name of an encoding", "a.csv", "\ufeff" + clean, Options{Encoding: "UTF-8-sig"}},
 		{"title", "a.csv", "\"Best\" posts, 2026\n\n" + clean, Options{}},
 		{"padded title", "a.csv", "Comments,\n,\n" + clean, Options{}},
 		{"export details", "a.csv", "Exported,2026-01-01\nBy,Ana\n\n" + clean, Options{}},
@@ -118,6 +119,13 @@ func TestAwkwardTexts(t *testing.T) {
 		{"a.txt", "text\n\nstray\rreturn\n[deleted]\n", Options{}, []string{"text", "", "stray\rreturn", "[deleted]"}},
 		{"a.txt", "1\tone two\n2\tthree\n", Options{}, []string{"1\tone two", "2\tthree"}},
 		{"-", "Hello, world\nGood, thanks\n", Options{}, []string{"Hello, world", "Good, thanks"}},
+		{"a.tsv", "label\ttext\npos\t\"open\nneg\tshut\"\n", Options{}, []string{`"open`, `shut"`}},
+		{"a.txt", "Great, comment\nbad, post\n", Options{}, []string{"Great, comment", "bad, post"}},
+		{"a.txt", "Hello, world\nGood, thanks\n", Options{NoHeader: true}, []string{"Hello, world", "Good, thanks"}},
+		{"a.txt", "review,please\nbad\ngood\n", Options{}, []string{"review,please", "bad", "good"}},
+		{"-", "Nice\nNo, comment\nbad, awful\n", Options{}, []string{"Nice", "No, comment", "bad, awful"}},
+		{"a.jsonl", `{"data":{"text":"a"},"tags":[{"name":"b"},{"name":"c"}]}`, Options{}, []string{"a"}},
+		{"a.jsonl", `{"text":NaN}` + "\n" + `{"text":"NaN","x":[-Infinity]}`, Options{}, []string{"", "NaN"}},
 		{"-", "no, comment\n", Options{}, []string{"no, comment"}},
 		{"-", "{sigh} fine\n", Options{}, []string{"{sigh} fine"}},
 		{"-", clean, Options{Format: Lines}, strings.Split(strings.TrimSpace(clean), "\n")},
@@ -166,6 +174,8 @@ func TestBadInputNamesTheCause(t *testing.T) {
 		{"huge row", "a.txt.gz", gzipped(strings.Repeat("a", maxRowBytes+1)), 0, []string{"line 1", "limit of 32 MB"}},
 		{"huge object", "a.jsonl.gz", gzipped(`{"a":"` + strings.Repeat("a", maxRowBytes)), 0, []string{"line 1", "limit of 32 MB"}},
 		{"broken JSON", "a.jsonl", "{\"text\":\"a\"}\n\n{\"text\":b}\n", 1, []string{"line 3", "broken JSON"}},
+		{"almost NaN", "a.jsonl", `{"text":"a","x":1Infinity}`, 0, []string{"line 1", "broken JSON"}},
+		{"JSON by columns", "a.json", `{"id":{"0":1,"1":2},"text":{"0":"a","1":"b"}}`, 0, []string{`orient="records"`}},
 		{"cut JSON string", "a.jsonl", "{\"text\":\"a\"}\n{\"text\":\"b\n{\"text\":\"c\"}\n", 1, []string{"line 2", "broken JSON"}},
 		{"cut JSON array", "a.json", `[{"text":"a"},`, 1, []string{"cut off"}},
 		{"deep JSON", "a.jsonl", `{"a":` + strings.Repeat("[", 200), 0, []string{"nested deeper"}},
@@ -187,13 +197,40 @@ func TestBadInputNamesTheCause(t *testing.T) {
 	}
 }
 
-func TestQuotesThatHideRowsAreReported(t *testing.T) {
-	var notes []string
-	o := Options{Notify: func(note string) { notes = append(notes, note) }}
-	must(readAll(must(openAs(t, "a.csv", "id,text\n1,\"two\nlines\"\n2,\"open, wide\n3,lost\n4,shut\"\n", o))))
-	if len(notes) != 1 || !strings.Contains(notes[0], "line 4") {
-		t.Fatalf("got the notes %q", notes)
+func TestStrayQuotesAreToldFromLineBreaksInCells(t *testing.T) {
+	const refused, doubted, accepted = "refused", "doubted", "accepted"
+	for content, want := range map[string]string{
+		"id,text\n1,\"open\n2,shut\"\n":                                         refused,
+		"id,text\r9,\"open, wide\r\r10,a\r11,b\r12,c\r13,shut\"\r":              refused,
+		"text;label\r\n\"open;pos\r\nshut\";neg\r\n":                            refused,
+		"by,text\nana,\"open\n" + strings.Repeat("tom,lost\n", 8) + "eva,a\"\n": refused,
+		"by,text\nana,\"one\ntwo,three\"\n":                                     doubted,
+		"id,text\n1,\"Hello\nworld,again\"\n":                                   accepted,
+		"id,text\n1,\"My rating:\n2, at best\"\n":                               accepted,
+		"by,text\nana,\"Ode" + strings.Repeat("\nrose, red", 20) + "\"\n":       accepted,
+		"id,text\n1,\"Prices\nare now\n2,50 euros\"\n":                          accepted,
+	} {
+		got := accepted
+		r, err := openAs(t, "a.csv", content, Options{Notify: func(string) { got = doubted }})
+		if err == nil {
+			_, err = readAll(r)
+		}
+		if err != nil {
+			got = refused
+			wantError(t, err, "line 2", "--quotes yes", "--quotes no")
+		}
+		if got != want {
+			t.Errorf("%q is %s, want %s", content, got, want)
+		}
+		if rows := must(readAll(must(openAs(t, "a.csv", content, Options{Quotes: &yes})))); len(rows) != 1 {
+			t.Errorf("%q has %d rows with --quotes yes", content, len(rows))
+		}
 	}
+}
+
+func TestBytesOutsideTheCodePageAreRefused(t *testing.T) {
+	_, err := readAll(must(openAs(t, "a.csv", "id,text\n1,a\n2,\xff\n", Options{Encoding: "cp932"})))
+	wantError(t, err, "line 3", "--encoding")
 }
 
 func TestPairedFiles(t *testing.T) {

@@ -67,6 +67,8 @@ func newPieces(s *Source, in *input, text io.Reader, split bufio.SplitFunc, line
 			err = io.EOF
 		case !utf8.Valid(scanner.Bytes()):
 			err = s.errorAt(*line, "this is not UTF-8; name the file's code page, as in --encoding windows-1252, or save it as UTF-8")
+		case s.codePage && bytes.ContainsRune(scanner.Bytes(), utf8.RuneError):
+			err = s.errorAt(*line, "this is not in the code page that --encoding names; try another")
 		default:
 			return piece{text: scanner.Text(), line: *line, offset: in.consumed.Load()}
 		}

@@ -124,9 +124,11 @@ type Source struct {
 
 	format   Format
 	dialect  dialect
+	codePage bool // it cannot spell U+FFFD, so one stands for bytes that did not decode
 	schema   *parquetSchema
 	keys     map[string]int // the index of each JSON key in Columns
 	profiles []*profile
+	sampled  int      // the rows that the profiles sum up
 	empty    bool     // it has no rows, so any column will do
 	notes    []string // for Options.Notify
 	input    *input

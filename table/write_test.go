@@ -47,6 +47,8 @@ func TestOutputFollowsTheInput(t *testing.T) {
 		{"a.csv", "1,a\n", "", "column_1,column_2,sentiment,p\n1,a,good,0.5\n", Options{NoHeader: true}},
 		{"a.jsonl", `{"n": 1.10, "text":"\u00e9","x":{"b":[]} }` + "\n{ }", "",
 			`{"n": 1.10, "text":"\u00e9","x":{"b":[]},"sentiment":"good","p":0.5}` + "\n" + `{"sentiment":"good","p":0.5}` + "\n", Options{}},
+		{"a.jsonl", `{"text":"a","x":NaN}`, "", `{"text":"a","x":NaN,"sentiment":"good","p":0.5}` + "\n", Options{}},
+		{"a.json", "[{\n\"x\":NaN,\"y\":-Infinity}]", "b.csv", "x,y,sentiment,p\n,-Infinity,good,0.5\n", Options{}},
 		{"a.json", "[{\n\"text\": \"a\"\n}, \"b\"]", "", "[\n" + `{"text":"a","sentiment":"good","p":0.5},` + "\n" + `{"text":"b","sentiment":"good","p":0.5}` + "\n]\n", Options{}},
 	} {
 		if got, err := convert(must(openAs(t, c.file, c.content, c.options)), c.output, scoreColumns, scoreCells...); got != c.want {
@@ -164,6 +166,15 @@ func TestWorkbookCellsKeepTheirTypes(t *testing.T) {
 		if must(copied.GetCellType("Sheet1", cell)) != excelize.CellTypeInlineString || must(copied.GetCellFormula("Sheet1", cell)) != "" {
 			t.Errorf("%s is not text", cell)
 		}
+	}
+}
+
+func TestFormulaWithNoValueIsItsText(t *testing.T) {
+	const sheet = `<sheetData><row><c t="inlineStr"><is><t>text</t></is></c></row>` +
+		`<row><c><f>) so happy</f><v/></c></row><row><c t="str"><f>""</f><v/></c></row><row><c><f>1+1</f><v>2</v></c></row></sheetData>`
+	got := must(readTexts(must(openAs(t, "a.xlsx", rawWorkbook(sheet, "", "<s/>"), Options{}))))
+	if !slices.Equal(got, []string{"=) so happy", "", "2"}) {
+		t.Errorf("got %q", got)
 	}
 }
 

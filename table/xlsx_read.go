@@ -197,28 +197,30 @@ func (p xmlPart) seek(name string) (xml.StartElement, error) {
 
 // text returns the value of the cell or shared string that has just started:
 // what its <v> and <t> hold, less the reading hints of East Asian text.
-func (p xmlPart) text() (string, error) {
+func (p xmlPart) text() (value, formula string, _ error) {
 	var text []byte
-	inValue, inHint := false, false
+	element, inHint := "", false
 	for depth := 1; depth > 0; {
 		token, err := p.token()
 		if err != nil {
-			return "", err
+			return "", "", err
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
 			depth++
-			inValue, inHint = t.Name.Local == "v" || t.Name.Local == "t", inHint || t.Name.Local == "rPh"
+			element, inHint = t.Name.Local, inHint || t.Name.Local == "rPh"
 		case xml.EndElement:
 			depth--
-			inValue, inHint = false, inHint && t.Name.Local != "rPh"
+			element, inHint = "", inHint && t.Name.Local != "rPh"
 		case xml.CharData:
-			if inValue && !inHint {
+			if element == "f" {
+				formula = string(t)
+			} else if (element == "v" || element == "t") && !inHint {
 				text = append(text, t...)
 			}
 		}
 	}
-	return unescapeCell(string(text)), nil
+	return unescapeCell(string(text)), formula, nil
 }
 
 func attribute(start xml.StartElement, name string) string {
@@ -243,7 +245,7 @@ func (w *workbook) readStrings(name string) error {
 	for err == nil {
 		if _, err = part.seek("si"); err == nil {
 			var text string
-			text, err = part.text()
+			text, _, err = part.text()
 			w.strings = append(w.strings, text)
 		}
 	}
@@ -348,11 +350,11 @@ func (w *workbook) row(part xmlPart, line *int) (Row, error) {
 			continue
 		}
 		column = max(columnNumber(attribute(start, "r")), column+1)
-		text, err := part.text()
+		text, formula, err := part.text()
 		if err != nil {
 			return Row{}, err
 		}
-		if text == "" {
+		if text == "" && (formula == "" || attribute(start, "t") == "str") {
 			continue
 		}
 		if column > maxColumns {
@@ -361,7 +363,10 @@ func (w *workbook) row(part xmlPart, line *int) (Row, error) {
 		for len(row.Cells) < column {
 			row.Cells = append(row.Cells, Cell{Kind: Null})
 		}
-		if row.Cells[column-1], err = w.cell(start, text); err != nil {
+		if text == "" {
+			// pandas saves a post that starts with = as a formula with no value.
+			row.Cells[column-1] = Cell{Text: "=" + formula}
+		} else if row.Cells[column-1], err = w.cell(start, text); err != nil {
 			return Row{}, err
 		}
 	}
