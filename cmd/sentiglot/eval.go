@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +11,6 @@ import (
 	"github.com/sentiglot/sentiglot/internal/dataset"
 	"github.com/sentiglot/sentiglot/internal/evaluation"
 	"github.com/sentiglot/sentiglot/metrics"
-	"github.com/sentiglot/sentiglot/table"
 )
 
 func init() { commands = append(commands, evalCommand) }
@@ -57,20 +55,22 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	defer r.Close()
-	lacksPredictions := func(s *table.Source) bool { return !s.PredictionField().Found() }
-	if f.predictedColumn == "" && f.compareColumn == "" && !cmd.Flags().Changed("model") && !slices.ContainsFunc(r.Sources, lacksPredictions) {
-		f.predictedColumn = r.Sources[0].PredictionField().Name()
-		notef("predictions: column %q; pass --model to score the texts anew", f.predictedColumn)
-	}
 	options := evaluation.Options{Options: f.files.Options, By: f.by, KeepNeutral: f.keepNeutral, Progress: newProgress("scoring", "rows")}
-	for i, choice := range [][2]string{{f.predictedColumn, f.model.name}, {f.compareColumn, f.compare}} {
+	choices := [][2]string{{f.predictedColumn, f.model.name}, {f.compareColumn, f.compare}}
+	if f.predictedColumn == "" && f.compareColumn == "" && !cmd.Flags().Changed("model") {
+		if predictions := evaluation.Predictions(r); predictions != nil {
+			options.Systems, choices = []evaluation.System{*predictions}, choices[1:]
+			notef("predictions: %s; pass --model to score the texts anew", predictions.Name)
+		}
+	}
+	for _, choice := range choices {
 		if column, name := choice[0], choice[1]; column != "" {
 			predictions, err := dataset.Named(r, column)
 			if err != nil {
 				return err
 			}
-			options.Systems = append(options.Systems, evaluation.System{Name: "column " + column, Column: predictions})
-		} else if name != "" || i == 0 {
+			options.Systems = append(options.Systems, evaluation.System{Name: fmt.Sprintf("column %q", column), Column: predictions})
+		} else if name != "" || options.Systems == nil {
 			model, err := f.model.openClassifier(ctx, name)
 			if err != nil {
 				return err

@@ -91,7 +91,7 @@ func Read(r *table.Reader, o Options) (*Set, error) {
 			}
 			for k, column := range voting {
 				value := p.Values[column][row]
-				if names != nil && strings.TrimSpace(value) == "" || set.skipped.Skip(key, value, classes[i][value]) {
+				if names != nil && strings.TrimSpace(value) == "" || set.skipped.Skip(key == "", value, classes[i][value]) {
 					continue
 				}
 				who := strings.TrimSpace(p.Values[annotatorColumn][row])

@@ -41,23 +41,29 @@ type Column map[*table.Source]table.Field
 // Get returns the column's value in a row.
 func (c Column) Get(row table.Row) string { return c[row.Source].Get(row) }
 
-// Find calls find for each source. If name is "", so that the choice is not
-// the user's, it tells them which column holds what.
-func (o Options) Find(r *table.Reader, what, name string, find func(*table.Source) (table.Field, error)) (Column, error) {
-	column := Column{}
-	var chosen []string
-	for _, s := range r.Sources {
-		field, err := find(s)
-		if err != nil {
-			return nil, err
-		}
-		column[s] = field
-		if name == "" && field.Found() && len(s.Columns) > 1 && !slices.Contains(chosen, strconv.Quote(field.Name())) {
-			chosen = append(chosen, strconv.Quote(field.Name()))
+// Names returns what the sources call the column, as in `"text" or "tweet"`.
+func (c Column) Names(sources []*table.Source) string {
+	var names []string
+	for _, s := range sources {
+		if c[s].Found() && !slices.Contains(names, strconv.Quote(c[s].Name())) {
+			names = append(names, strconv.Quote(c[s].Name()))
 		}
 	}
-	if chosen != nil {
-		o.Notef("%s: column %s", what, strings.Join(chosen, " or "))
+	return strings.Join(names, " or ")
+}
+
+// Find calls find for each source. If name is "", so that the choice is not
+// the user's, it tells them which column holds what.
+func (o Options) Find(r *table.Reader, what, name string, find func(*table.Source) (table.Field, error)) (_ Column, err error) {
+	column := Column{}
+	for _, s := range r.Sources {
+		if column[s], err = find(s); err != nil {
+			return nil, err
+		}
+	}
+	withChoice := slices.DeleteFunc(slices.Clone(r.Sources), func(s *table.Source) bool { return len(s.Columns) == 1 })
+	if chosen := column.Names(withChoice); name == "" && chosen != "" {
+		o.Notef("%s: column %s", what, chosen)
 	}
 	return column, nil
 }
@@ -160,19 +166,20 @@ func Scale(m label.Map, parts []*Part, columns ...int) []string {
 
 // Skipped counts the rows that cannot be used.
 type Skipped struct {
-	BlankText  int `json:"blank_text"`
-	BlankLabel int `json:"blank_label"`
-	Dropped    int `json:"dropped"` // by the user's mapping
+	BlankText       int `json:"blank_text"`
+	BlankLabel      int `json:"blank_label"`
+	BlankPrediction int `json:"blank_prediction"`
+	Dropped         int `json:"dropped"` // by the user's mapping
 }
 
 // Skip counts a row, given its label as written and its class, if it cannot be used.
-func (s *Skipped) Skip(text, value, class string) bool {
+func (s *Skipped) Skip(blankText bool, value, class string) bool {
 	switch {
 	case strings.TrimSpace(value) == "":
 		s.BlankLabel++
 	case class == "":
 		s.Dropped++
-	case strings.TrimSpace(text) == "":
+	case blankText:
 		s.BlankText++
 	default:
 		return false
@@ -183,9 +190,9 @@ func (s *Skipped) Skip(text, value, class string) bool {
 // Report tells the user of the skipped rows, or fails if none is left.
 func (s Skipped) Report(o Options, kept int) error {
 	var reasons []string
-	for i, n := range []int{s.BlankText, s.BlankLabel, s.Dropped} {
+	for i, n := range []int{s.BlankText, s.BlankLabel, s.BlankPrediction, s.Dropped} {
 		if n > 0 {
-			reasons = append(reasons, fmt.Sprintf("%d %s", n, []string{"with a blank text", "with no label", "dropped by --labels"}[i]))
+			reasons = append(reasons, fmt.Sprintf("%d %s", n, []string{"with a blank text", "with no label", "with no prediction", "dropped by --labels"}[i]))
 		}
 	}
 	switch list := strings.Join(reasons, ", "); {
@@ -237,7 +244,7 @@ func (o Options) Read(r *table.Reader, known []string, weightColumn string) (*Se
 		}
 		for row, text := range p.Values[0] {
 			value := p.Values[1][row]
-			if skipped.Skip(text, value, classes[value]) {
+			if skipped.Skip(strings.TrimSpace(text) == "", value, classes[value]) {
 				continue
 			}
 			class := classes[value]

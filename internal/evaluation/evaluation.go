@@ -22,6 +22,19 @@ type System struct {
 	Column dataset.Column
 }
 
+// Predictions returns the predictions that the files hold, or nil if any has
+// none. Each file is asked on its own: one's sentiment column may be predict's,
+// and another's the user's.
+func Predictions(r *table.Reader) *System {
+	column := dataset.Column{}
+	for _, s := range r.Sources {
+		if column[s] = s.PredictionField(); !column[s].Found() {
+			return nil
+		}
+	}
+	return &System{Name: "column " + column.Names(r.Sources), Column: column}
+}
+
 // Options say what to score, and how to break it down.
 type Options struct {
 	dataset.Options
@@ -165,16 +178,18 @@ func (e *run) load(r *table.Reader) error {
 			if columns[groupColumn] == nil {
 				x.group = p.Source.Name
 			}
-			needed := x.text
-			if columns[textColumn] == nil {
-				needed = p.Values[systemColumns][row] // predict leaves it blank for a blank text
-			}
-			for i := range e.Systems {
-				// An answer that is missing or dropped is a wrong one.
+			unanswered := false
+			for i, system := range e.Systems {
+				// An answer that --labels drops is a wrong one.
 				predicted := p.Values[systemColumns+i][row]
-				x.answers[i].class = cmp.Or(classes[predicted], label.Key(predicted), noAnswer)
+				x.answers[i].class = cmp.Or(classes[predicted], label.Key(predicted))
+				unanswered = unanswered || system.Model == nil && x.answers[i].class == ""
 			}
-			if !e.result.Skipped.Skip(needed, value, x.gold) {
+			switch {
+			case e.result.Skipped.Skip(columns[textColumn] != nil && strings.TrimSpace(x.text) == "", value, x.gold):
+			case unanswered:
+				e.result.Skipped.BlankPrediction++
+			default:
 				e.examples = append(e.examples, x)
 			}
 		}
