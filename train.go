@@ -110,6 +110,7 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 		return nil, err
 	}
 	defer folder.Close()
+	atomicfile.Sweep(path)
 
 	m, err := model.Open(ctx, t.From, o.Options)
 	if err != nil {

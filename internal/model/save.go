@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 
 	"github.com/sentiglot/sentiglot/internal/atomicfile"
@@ -58,6 +59,9 @@ func (m *Model) Save(ctx context.Context, path string) error {
 	}
 	if !h.Standalone || m.source.file == nil {
 		h.Encoder = m.source.Reference
+	}
+	if h.Standalone && filepath.IsAbs(h.Encoder.Name) { // A file made to be passed on names no folder of ours.
+		h.Encoder.Name = filepath.Base(h.Encoder.Name)
 	}
 	var entries []weights.Entry
 	for _, p := range params {

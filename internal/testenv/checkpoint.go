@@ -14,6 +14,9 @@ import (
 	"github.com/sentiglot/sentiglot/internal/weights"
 )
 
+// Deviation is that of a checkpoint's weights.
+const Deviation = 0.15
+
 // TinyCheckpoint writes a folder with a seeded BERT classifier of negative,
 // neutral and positive. It reads letter by letter, in windows of 64 tokens.
 func TinyCheckpoint(t testing.TB) string { return Checkpoint(t, nil) }
@@ -38,7 +41,7 @@ func Checkpoint(t testing.TB, changes map[string]any) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	net, entries := Network(c, max(2, len(c.Labels())), 0.15), []weights.Entry(nil)
+	net, entries := Network(c, max(2, len(c.Labels())), Deviation), []weights.Entry(nil)
 	for _, p := range nn.Trace(net).Params {
 		entries = append(entries, weights.Foreign(p)...)
 	}
