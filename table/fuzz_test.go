@@ -78,7 +78,7 @@ func FuzzJSON(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		for _, row := range checkRows(t, content, JSONLines) {
 			var want map[string]json.RawMessage
-			if json.Unmarshal([]byte(row.raw.(string)), &want) != nil {
+			if json.Unmarshal([]byte(row.object), &want) != nil {
 				continue // it has NaN; checkRows has checked the rest
 			}
 			for key, value := range want {
@@ -99,5 +99,11 @@ func FuzzWorkbook(f *testing.F) {
 
 func FuzzParquet(f *testing.F) {
 	f.Add(typedParquet())
-	f.Fuzz(func(t *testing.T, content string) { checkRows(t, content, "") })
+	f.Add(wordParquet("a", "b", "c"))
+	f.Fuzz(func(t *testing.T, content string) {
+		checkRows(t, content, "")
+		if r, err := openAs(t, "-", content, Options{}); err == nil {
+			_, _ = convert(r, "a.parquet", scoreColumns, scoreCells...) // it may refuse, but not crash
+		}
+	})
 }

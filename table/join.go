@@ -77,7 +77,7 @@ func (r *Reader) survey(in *input, typed bool, types map[*Source][]valueTypes) e
 				if err := s.addKeys(row); err != nil {
 					return err
 				}
-				row, _ = parseObject(s, piece{text: row.raw.(string)})
+				row, _ = parseObject(s, piece{text: row.object})
 			}
 			if typed {
 				for len(seen) < len(row.Cells) {

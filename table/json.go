@@ -141,7 +141,7 @@ func parseObject(s *Source, value piece) (Row, error) {
 	} else if object[0] != '{' {
 		return Row{}, s.errorAt(value.line, "each row must be a JSON object or a string, not %.20s", object)
 	}
-	row := Row{Line: value.line, offset: value.offset, raw: object, Cells: make([]Cell, len(s.Columns))}
+	row := Row{Line: value.line, offset: value.offset, object: object, Cells: make([]Cell, len(s.Columns))}
 	for i := range row.Cells {
 		row.Cells[i].Kind = Null
 	}

@@ -17,13 +17,6 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// A parquetSchema is a file's schema, and the same as a tree of shapes.
-type parquetSchema struct {
-	*parquet.Schema
-	root   shape
-	pandas string // its note of the index and the time zones
-}
-
 // A shape is a node of the schema, with what is needed to put its values
 // together again from the flat lists of its leaves.
 type shape struct {
@@ -36,11 +29,15 @@ type shape struct {
 	logical             any
 }
 
-func newShape(node parquet.Node, name string, parent shape, leaves *int, depth int) shape {
+// newShape takes the shape's elements off the front of the file's schema, which
+// has logical types that node lacks.
+func newShape(node parquet.Node, parent shape, elements *[]format.SchemaElement, leaves *int, depth int) shape {
 	if depth > maxDepth {
 		panic(fmt.Sprintf("it is nested deeper than the limit of %d", maxDepth))
 	}
-	s := shape{name: name, first: *leaves, defined: parent.defined, repetition: parent.repetition, repeated: node.Repeated()}
+	element := (*elements)[0]
+	*elements = (*elements)[1:]
+	s := shape{name: element.Name, logical: element.LogicalType.Value, first: *leaves, defined: parent.defined, repetition: parent.repetition, repeated: node.Repeated()}
 	if depth > 0 && !node.Required() {
 		s.defined++
 	}
@@ -56,7 +53,7 @@ func newShape(node parquet.Node, name string, parent shape, leaves *int, depth i
 		fields := node.Fields()
 		s.wrapper = depth > 0 && len(fields) == 1 && (fields[0].Repeated() && s.logical != nil || s.repeated && parent.wrapper)
 		for _, field := range fields {
-			s.children = append(s.children, newShape(field, field.Name(), s, leaves, depth+1))
+			s.children = append(s.children, newShape(field, s, elements, leaves, depth+1))
 		}
 	}
 	s.end = *leaves
@@ -73,36 +70,17 @@ func damaged(name string, err *error) {
 	}
 }
 
-func readParquet(in *input, data *io.SectionReader, _ *Options) (_ []*Source, err error) {
-	defer damaged(in.name(), &err)
-	file, err := parquet.OpenFile(data, data.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(64<<10))
+func openParquet(data io.ReaderAt, size int64) (*parquet.File, error) {
+	return parquet.OpenFile(data, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(64<<10))
+}
+
+func readParquet(in *input, data *io.SectionReader, _ *Options) ([]*Source, error) {
+	s := &Source{Name: in.name(), format: Parquet}
+	rows, err := newParquetRows(s, data)
 	if err != nil {
 		return nil, err
 	}
-	for _, group := range file.Metadata().RowGroups {
-		for _, column := range group.Columns {
-			if err := checkUnpacked(uint64(column.MetaData.TotalUncompressedSize), data.Size()); err != nil {
-				return nil, err
-			}
-		}
-	}
-	leaves := 0
-	schema := &parquetSchema{Schema: file.Schema(), root: newShape(file.Schema(), "", shape{}, &leaves, 0)}
-	schema.pandas, _ = file.Lookup("pandas")
-	if leaves == 0 || leaves > maxColumns {
-		return nil, fmt.Errorf("it has %d columns, and the limit is %d", leaves, maxColumns)
-	}
-	s := &Source{Name: in.name(), format: Parquet, schema: schema}
-	for _, column := range schema.root.children {
-		s.Columns = append(s.Columns, column.name)
-	}
-	rows := &parquetRows{groups: file.RowGroups(), values: make([][]parquet.Value, leaves)}
-	next := func(s *Source) (row Row, err error) {
-		defer damaged(s.Name, &err)
-		row, err = rows.next(schema)
-		row.offset = int64(float64(data.Size()) * float64(row.Line) / float64(max(file.NumRows(), 1)))
-		return row, err
-	}
+	next := func(*Source) (Row, error) { return rows.next() }
 	head, err := sample(s, next)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
@@ -113,54 +91,117 @@ func readParquet(in *input, data *io.SectionReader, _ *Options) (_ []*Source, er
 	return []*Source{s}, nil
 }
 
-type parquetRows struct {
-	groups  []parquet.RowGroup
-	group   parquet.Rows
-	pending []parquet.Row
-	cells   []Cell            // room for those of pending
-	values  [][]parquet.Value // what is left of the current row, by leaf
-	line    int
+func newParquetRows(s *Source, data *io.SectionReader) (_ *parquetRows, err error) {
+	defer damaged(s.Name, &err)
+	file, err := openParquet(data, data.Size())
+	if err != nil {
+		return nil, err
+	}
+	for _, group := range file.Metadata().RowGroups {
+		for _, column := range group.Columns {
+			if err := checkUnpacked(uint64(column.MetaData.TotalUncompressedSize), data.Size()); err != nil {
+				return nil, err
+			}
+		}
+	}
+	leaves, elements := 0, []format.SchemaElement(file.Metadata().Schema)
+	root := newShape(file.Schema(), shape{}, &elements, &leaves, 0)
+	if leaves == 0 || leaves > maxColumns {
+		return nil, fmt.Errorf("it has %d columns, and the limit is %d", leaves, maxColumns)
+	}
+	s.parquet = file
+	for _, column := range root.children {
+		s.Columns = append(s.Columns, column.name)
+	}
+	// The library fails on the empty row group of an empty file.
+	groups := slices.DeleteFunc(slices.Clone(file.RowGroups()), func(g parquet.RowGroup) bool { return g.NumRows() == 0 })
+	r := &parquetRows{
+		name: s.Name, root: root, groups: groups, values: make([][]parquet.Value, leaves),
+		rowBytes: float64(data.Size()) / float64(max(file.NumRows(), 1)), ahead: make(chan parquetBatch, 1),
+	}
+	go r.decodeAhead()
+	return r, nil
 }
 
-func (r *parquetRows) next(schema *parquetSchema) (Row, error) {
-	for len(r.pending) == 0 {
-		if r.group == nil {
-			if len(r.groups) == 0 {
-				return Row{}, io.EOF
-			}
-			r.group, r.groups = r.groups[0].Rows(), r.groups[1:]
+// parquetRows decodes one batch of rows while the last is being used.
+type parquetRows struct {
+	current parquetBatch
+	ahead   chan parquetBatch
+
+	// For decodeAhead alone:
+	name     string
+	root     shape
+	rowBytes float64
+	groups   []parquet.RowGroup
+	group    parquet.Rows
+	raw      [64]parquet.Row
+	values   [][]parquet.Value // what is left of the current row, by leaf
+	line     int
+}
+
+type parquetBatch struct {
+	rows []Row
+	size int
+	err  error // comes after the rows
+}
+
+func (r *parquetRows) next() (Row, error) {
+	for len(r.current.rows) == 0 {
+		if r.current.err != nil {
+			return Row{}, r.current.err
 		}
-		// Each batch gets new memory, so its rows stay valid: the library leaves
-		// the pages that their bytes point into to the garbage collector.
-		const batch = 64
-		leaves := schema.root.end
-		r.pending = slices.AppendSeq(make([]parquet.Row, 0, batch), slices.Chunk(make(parquet.Row, batch*leaves), leaves))
-		n, err := r.group.ReadRows(r.pending)
-		r.pending, r.cells = r.pending[:n], make([]Cell, n*len(schema.root.children))
-		switch {
-		case err == io.EOF: //nolint:errorlint // as in damaged
-			r.group.Close()
-			r.group = nil
-		case err != nil || n == 0:
-			return Row{}, cmp.Or(err, io.ErrNoProgress)
+		if r.current = <-r.ahead; r.current.err == nil {
+			go r.decodeAhead()
 		}
 	}
-	raw, width := &r.pending[0], len(schema.root.children)
-	r.pending = r.pending[1:]
-	r.line++
-	raw.Range(func(leaf int, values []parquet.Value) bool {
-		r.values[leaf] = values
-		return true
-	})
-	row := Row{Line: r.line, raw: raw, Cells: r.cells[:width:width]}
-	r.cells = r.cells[width:]
-	for i := range row.Cells {
-		row.Cells[i] = r.cell(&schema.root.children[i])
-	}
-	if row.size() > maxRowBytes {
-		return Row{}, fmt.Errorf("row %d is longer than the limit of %d MB", r.line, maxRowBytes>>20)
-	}
+	row := r.current.rows[0]
+	r.current.rows = r.current.rows[1:]
 	return row, nil
+}
+
+func (r *parquetRows) decodeAhead() {
+	const most = 2048
+	b := parquetBatch{rows: make([]Row, 0, most)}
+	for b.err == nil && b.size < 1<<20 && len(b.rows)+len(r.raw) <= most {
+		b.err = r.decode(&b)
+	}
+	r.ahead <- b
+}
+
+func (r *parquetRows) decode(b *parquetBatch) (err error) {
+	defer damaged(r.name, &err)
+	if r.group == nil {
+		if len(r.groups) == 0 {
+			return io.EOF
+		}
+		r.group, r.groups = r.groups[0].Rows(), r.groups[1:]
+	}
+	n, err := r.group.ReadRows(r.raw[:])
+	width := len(r.root.children)
+	cells := make([]Cell, n*width)
+	for k, raw := range r.raw[:n] {
+		for leaf, values := range raw.Range {
+			r.values[leaf] = values
+		}
+		r.line++
+		row := Row{Line: r.line, offset: int64(r.rowBytes * float64(r.line)), Cells: cells[k*width:][:width:width]}
+		for i := range row.Cells {
+			row.Cells[i] = r.cell(&r.root.children[i])
+		}
+		size := row.size()
+		if size > maxRowBytes {
+			return fmt.Errorf("row %d is longer than the limit of %d MB", r.line, maxRowBytes>>20)
+		}
+		b.rows, b.size = append(b.rows, row), b.size+size
+	}
+	switch {
+	case err == io.EOF: //nolint:errorlint // as in damaged
+		r.group.Close()
+		r.group = nil
+	case err != nil || n == 0:
+		return cmp.Or(err, io.ErrNoProgress)
+	}
+	return nil
 }
 
 // cell takes the values of one shape. Lists and groups become JSON.
@@ -217,6 +258,8 @@ func parquetCell(v parquet.Value, logical any) Cell {
 		return Cell{Text: instant(v.Int64(), t.Unit).Format(dateTimeLayout), Kind: Time}
 	case *format.DecimalType:
 		return decimalCell(v, int(t.Scale))
+	case *format.Float16Type:
+		return floatCell(halfFloat(little.Uint16(v.ByteArray())), 32)
 	case *format.UUIDType:
 		b := v.ByteArray()
 		return Cell{Text: fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])}
@@ -261,9 +304,23 @@ func instant(count int64, unit format.TimeUnit) time.Time {
 	return time.Unix(count/perSecond, count%perSecond*tick).UTC()
 }
 
+func halfFloat(bits uint16) float64 {
+	sign, rest := uint32(bits&0x8000)<<16, uint32(bits&0x7fff)<<13
+	if bits&0x7c00 == 0x7c00 { // infinite, or not a number
+		return float64(math.Float32frombits(sign | 0x7f800000 | rest))
+	}
+	return float64(math.Float32frombits(sign|rest)) * 0x1p112 // the exponents' biases differ by 112
+}
+
+// floatCell treats what is not a number as jsonCell does.
 func floatCell(x float64, bits int) Cell {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return Cell{Text: strconv.FormatFloat(x, 'g', -1, bits)}
+	switch {
+	case math.IsNaN(x):
+		return Cell{Kind: Null}
+	case math.IsInf(x, 1):
+		return Cell{Text: "Infinity"}
+	case math.IsInf(x, -1):
+		return Cell{Text: "-Infinity"}
 	}
 	return Cell{Text: formatFloat(x, bits), Kind: Number}
 }
@@ -282,11 +339,4 @@ func decimalCell(v parquet.Value, scale int) Cell {
 	}
 	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
 	return Cell{Text: new(big.Rat).SetFrac(n, unit).FloatString(scale), Kind: Number}
-}
-
-// sameSchema reports whether all sources are Parquet files whose rows can be copied as they are.
-func sameSchema(sources []*Source) bool {
-	return !slices.ContainsFunc(sources, func(s *Source) bool {
-		return s.schema == nil || !parquet.EqualNodes(s.schema.Schema, sources[0].schema.Schema)
-	})
 }

@@ -10,9 +10,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/compress/snappy"
-	"github.com/parquet-go/parquet-go/encoding"
 )
 
 // A valueTypes is the set of Parquet types that can hold a cell unchanged.
@@ -106,25 +104,6 @@ func (g *orderedGroup) add(name string, node parquet.Node) {
 	g.fields = append(g.fields, parquet.Group{name: node}.Fields()...)
 }
 
-// A copiedField has the type of another file's field but not its encoding,
-// which the library may take for that of the levels and fail to write.
-type copiedField struct {
-	parquet.Field
-	fields []parquet.Field
-}
-
-func copyField(field parquet.Field) parquet.Field {
-	c := copiedField{Field: field}
-	for _, child := range field.Fields() {
-		c.fields = append(c.fields, copyField(child))
-	}
-	return c
-}
-
-func (c copiedField) Fields() []parquet.Field   { return c.fields }
-func (copiedField) Encoding() encoding.Encoding { return &parquet.Plain }
-func (copiedField) Compression() compress.Codec { return nil }
-
 // fastSnappy gives up a little compression for speed.
 type fastSnappy struct{ *snappy.Codec }
 
@@ -135,49 +114,30 @@ func (fastSnappy) Encode(dst, src []byte) ([]byte, error) {
 // A parquetEncoder encodes one batch of rows while it is given the next.
 type parquetEncoder struct {
 	writer  *parquet.GenericWriter[any]
-	copied  int // the first columns, whose values come from the input's own rows
-	leaves  int // of those columns
 	convert []func(string) parquet.Value
+	split   bool // into row groups of bounded size
 
-	filling, encoding parquetBatch
+	filling, encoding []Cell     // row after row
 	encoded           chan error // holds the last batch's result while none is being encoded
-	rows              []parquet.Row
-	groupBytes        int
+	values            []parquet.Value
+	bytes, groupBytes int
 }
 
-type parquetBatch struct {
-	copied []*parquet.Row
-	cells  []Cell // the other columns, row after row
-	bytes  int
-}
-
-// newParquetEncoder takes the first columns from copied, if it is not nil.
-func newParquetEncoder(w io.Writer, names []string, types []valueTypes, copied *parquetSchema) encoder {
-	e, group := &parquetEncoder{encoded: make(chan error, 1)}, orderedGroup{Group: parquet.Group{}}
+func newParquetEncoder(w io.Writer, names []string, types []valueTypes, split bool) encoder {
+	e, group := &parquetEncoder{split: split, encoded: make(chan error, 1)}, orderedGroup{Group: parquet.Group{}}
 	e.encoded <- nil
-	if copied != nil {
-		e.copied, e.leaves = len(copied.Fields()), copied.root.end
-		for _, field := range copied.Fields() {
-			group.add(field.Name(), copyField(field))
-		}
-	}
-	for i := e.copied; i < len(names); i++ {
+	for i, name := range names {
 		node, convert := parquetColumn(types[i])
-		group.add(names[i], parquet.Optional(parquet.Encoded(node, &parquet.Plain)))
+		group.add(name, parquet.Optional(parquet.Encoded(node, &parquet.Plain)))
 		e.convert = append(e.convert, convert)
 	}
 	e.writer = parquet.NewGenericWriter[any](w, parquet.NewSchema("schema", group), parquet.Compression(fastSnappy{&parquet.Snappy}))
-	if copied != nil && copied.pandas != "" {
-		e.writer.SetKeyValueMetadata("pandas", copied.pandas)
-	}
 	return e
 }
 
-func (e *parquetEncoder) write(row Row, cells []Cell) error {
-	b := &e.filling
-	raw, _ := row.raw.(*parquet.Row)
-	b.copied, b.cells, b.bytes = append(b.copied, raw), append(b.cells, cells[e.copied:]...), b.bytes+Row{Cells: cells}.size()
-	if b.bytes < 2<<20 {
+func (e *parquetEncoder) write(_ Row, cells []Cell) error {
+	e.filling = append(e.filling, cells...)
+	if e.bytes += (Row{Cells: cells}).size(); e.bytes < 1<<20 {
 		return nil
 	}
 	return e.handOver()
@@ -188,35 +148,32 @@ func (e *parquetEncoder) handOver() error {
 		e.encoded <- err
 		return err
 	}
-	e.filling, e.encoding = parquetBatch{copied: e.encoding.copied[:0], cells: e.encoding.cells[:0]}, e.filling
+	e.filling, e.encoding = e.encoding[:0], e.filling
+	e.bytes, e.groupBytes = 0, e.groupBytes+e.bytes
 	go func() { e.encoded <- e.encode(e.encoding) }()
 	return nil
 }
 
-func (e *parquetEncoder) encode(b parquetBatch) error {
-	for len(e.rows) < len(b.copied) {
-		e.rows = append(e.rows, nil)
-	}
-	for n, raw := range b.copied {
-		out := e.rows[n][:0]
-		if e.copied > 0 {
-			out = append(out, *raw...)
-		}
-		for i, convert := range e.convert {
-			if c := b.cells[n*len(e.convert)+i]; c.Kind == Null {
-				out = append(out, parquet.NullValue().Level(0, 0, e.leaves+i))
+func (e *parquetEncoder) encode(cells []Cell) error {
+	for i, column := range e.writer.ColumnWriters() {
+		e.values = e.values[:0]
+		for n := i; n < len(cells); n += len(e.convert) {
+			if cells[n].Kind == Null {
+				e.values = append(e.values, parquet.NullValue().Level(0, 0, i))
 			} else {
-				out = append(out, convert(c.Text).Level(0, 1, e.leaves+i))
+				e.values = append(e.values, e.convert[i](cells[n].Text).Level(0, 1, i))
 			}
 		}
-		e.rows[n] = out
+		if _, err := column.WriteRowValues(e.values); err != nil {
+			return err
+		}
 	}
-	_, err := e.writer.WriteRows(e.rows[:len(b.copied)])
 	// A row group is held in memory until it ends.
-	if e.groupBytes += b.bytes; err == nil && e.groupBytes >= 64<<20 {
-		e.groupBytes, err = 0, e.writer.Flush()
+	if !e.split || e.groupBytes < 64<<20 {
+		return nil
 	}
-	return err
+	e.groupBytes = 0
+	return e.writer.Flush()
 }
 
 func (e *parquetEncoder) close() error {

@@ -20,6 +20,7 @@ type Reader struct {
 	cancel  context.CancelFunc
 	options Options
 	inputs  []*input
+	again   input         // holds the file that a Writer is copying from
 	current int           // index into Sources
 	ahead   chan rowOrEnd // rows from live input, once Batch has been called
 	err     error         // what ended the last batch
@@ -67,7 +68,7 @@ func FromTexts(ctx context.Context, texts []string) *Reader {
 }
 
 // Derive returns a Reader with the given columns and no rows. A Writer made
-// from it takes rows that the caller builds, and writes them in the manner of r.
+// from it takes rows that the caller builds or selects, and writes them in the manner of r.
 func (r *Reader) Derive(ctx context.Context, columns []string) *Reader {
 	first := r.Sources[0]
 	return fromRows(ctx, &Source{Name: first.Name, Columns: columns, format: first.format, dialect: first.dialect}, nil)
@@ -142,7 +143,8 @@ func (r *Reader) Read() (Row, error) {
 			row.Source = s
 			return row, err
 		}
-		if r.current++; r.current == len(r.Sources) || r.Sources[r.current].input != s.input {
+		// Live input stays open: a Writer may yet copy from it, and could not open it again.
+		if r.current++; !s.input.live && (r.current == len(r.Sources) || r.Sources[r.current].input != s.input) {
 			s.input.close()
 		}
 	}
@@ -245,6 +247,7 @@ func (r *Reader) Reads(file os.FileInfo) bool {
 // Close releases the files. It may be called while a Read or Batch is waiting.
 func (r *Reader) Close() {
 	r.cancel()
+	r.again.release()
 	for _, in := range r.inputs {
 		in.release()
 	}

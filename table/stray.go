@@ -33,11 +33,12 @@ func (d dialect) rowsIn(lines []string, cells []Cell, k int) int {
 	evidence, fitting, filled := 0, 0, 0
 	for i, line := range lines {
 		from, to := 0, len(cells)
-		if i == 0 {
+		switch {
+		case i == 0:
 			from = k
-		} else if i == len(lines)-1 {
+		case i == len(lines)-1:
 			to = k + 1
-		} else if strings.TrimSpace(line) == "" {
+		case strings.TrimSpace(line) == "":
 			continue
 		}
 		filled++

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/parquet-go/parquet-go"
 )
 
 // Input past these limits is refused.
@@ -77,7 +79,7 @@ type Row struct {
 	Cells  []Cell // in the order of Source.Columns; missing ones at the end are Null
 
 	offset  int64    // bytes of its file read so far, for progress
-	raw     any      // the JSON object or Parquet row, to copy into the same format
+	object  string   // in JSON, the row as it was written
 	unknown []string // JSON keys that Source.Columns lacks
 }
 
@@ -125,7 +127,7 @@ type Source struct {
 	format   Format
 	dialect  dialect
 	codePage bool // it cannot spell U+FFFD, so one stands for bytes that did not decode
-	schema   *parquetSchema
+	parquet  *parquet.File
 	keys     map[string]int // the index of each JSON key in Columns
 	profiles []*profile
 	sampled  int      // the rows that the profiles sum up

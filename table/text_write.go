@@ -108,7 +108,7 @@ func (e *jsonEncoder) write(row Row, cells []Cell) error {
 	}
 	e.rows++
 	from, opened := 0, len(out)+1
-	if object, ok := row.raw.(string); ok {
+	if object := row.object; object != "" {
 		from, out = e.own, append(out, strings.TrimRight(object[:len(object)-1], " \t")...)
 	} else {
 		out = append(out, '{')

@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
 	"pgregory.net/rapid"
 )
@@ -137,7 +136,7 @@ func TestJSONValuesPassThrough(t *testing.T) {
 		defer r.Close()
 		var want map[string]json.RawMessage
 		must(0, json.Unmarshal(line, &want))
-		if row := must(r.Read()); row.raw != string(line) || row.Cells[0].Text != string(want["id"]) || row.Cells[2].Text != string(want["x"]) {
+		if row := must(r.Read()); row.object != string(line) || row.Cells[0].Text != string(want["id"]) || row.Cells[2].Text != string(want["x"]) {
 			t.Fatalf("got %v from %s", row, line)
 		}
 	})
@@ -192,53 +191,4 @@ func TestWorkbookLimits(t *testing.T) {
 	}
 	_, err := convert(must(openAs(t, "a.txt", "a\n"+strings.Repeat("😀", sheetCellUnits/2+1), Options{})), "b.xlsx", nil)
 	wantError(t, err, "a.txt, line 2", "32767 characters")
-}
-
-type typedRow struct {
-	Text  string           `parquet:"text"`
-	ID    uint64           `parquet:"id"`
-	When  time.Time        `parquet:"when,timestamp(millisecond)"`
-	Price int64            `parquet:"price,decimal(2:10)"`
-	Tags  [][]string       `parquet:"tags,list"`
-	Count map[string]int32 `parquet:"count"`
-	User  *struct {
-		Name  string   `parquet:"name"`
-		Score *float32 `parquet:"score"`
-	} `parquet:"user"`
-}
-
-func typedParquet() string {
-	rows := []typedRow{{Text: "a", ID: 1 << 63, When: time.Date(2026, 3, 4, 5, 6, 7, 8e6, time.UTC), Price: -1050,
-		Tags: [][]string{{"x", "y"}, {}, {"z"}}, Count: map[string]int32{"k": 1}}, {Text: "b", When: time.Unix(0, 0).UTC()}}
-	must(0, json.Unmarshal([]byte(`{"User":{"Name":"n","Score":0.1}}`), &rows[0]))
-	var out bytes.Buffer
-	must(0, parquet.Write(&out, rows))
-	return out.String()
-}
-
-func TestParquetKeepsItsTypes(t *testing.T) {
-	content := typedParquet()
-	const want = `{"text":"a","id":9223372036854775808,"when":"2026-03-04T05:06:07.008Z","price":-10.50,"tags":[["x","y"],[],["z"]],"count":[{"key":"k","value":1}],"user":{"name":"n","score":0.1}}
-{"text":"b","id":0,"when":"1970-01-01T00:00:00Z","price":0.00,"tags":[],"count":[],"user":null}
-`
-	if got := must(convert(must(openAs(t, "a.parquet", content, Options{})), "b.jsonl", nil)); got != want {
-		t.Errorf("got %s", got)
-	}
-	copied := must(convert(must(openAs(t, "a.parquet", content, Options{})), "", scoreColumns, scoreCells...))
-	read := func(file string) []typedRow {
-		return must(parquet.Read[typedRow](strings.NewReader(file), int64(len(file))))
-	}
-	if !reflect.DeepEqual(read(copied), read(content)) {
-		t.Errorf("the copy holds %v", read(copied))
-	}
-}
-
-func TestJSONTypesReachParquet(t *testing.T) {
-	const content = `{"text":"1","id":1764000000000000001,"x":1,"ok":true,"mixed":1}
-{"text":null,"id":2,"x":0.5,"ok":null,"mixed":"a"}
-`
-	file := must(convert(must(openAs(t, "a.jsonl", content, Options{})), "b.parquet", nil))
-	if got := must(convert(must(openAs(t, "b.parquet", file, Options{})), "c.jsonl", nil)); got != strings.Replace(content, `"mixed":1`, `"mixed":"1"`, 1) {
-		t.Errorf("got %s", got)
-	}
 }

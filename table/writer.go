@@ -48,7 +48,8 @@ func (r *Reader) OutputFormat(path string, asked Format) (Format, error) {
 }
 
 // NewWriter starts a table in w, in r.OutputFormat(path, asked) and compressed
-// if path ends in .gz or .zst. Call it before reading from r.
+// if path ends in .gz or .zst. Call it before reading from r, and write each
+// of its rows, in order; see Reader.Derive for other uses.
 func NewWriter(w io.Writer, path string, asked Format, r *Reader, added []Column) (*Writer, error) {
 	format, err := r.OutputFormat(path, asked)
 	if err != nil {
@@ -77,14 +78,14 @@ func NewWriter(w io.Writer, path string, asked Format, r *Reader, added []Column
 		}
 	}
 	w = cmp.Or[io.Writer](out.compressor, w)
-	out.buffer = bufio.NewWriterSize(w, 64<<10) // Parquet has its own
+	out.buffer = bufio.NewWriterSize(w, 64<<10)
 	switch {
 	case format == XLSX:
 		out.encoder, err = newXLSXEncoder(out.buffer, names)
 	case copiesParquet:
-		out.encoder = newParquetEncoder(w, names, j.types, r.Sources[0].schema)
+		out.encoder, err = newParquetCopier(out.buffer, r, names, j.types)
 	case format == Parquet:
-		out.encoder = newParquetEncoder(w, names, j.types, nil)
+		out.encoder = newParquetEncoder(w, names, j.types, true) // it writes in the background, where Flush would race
 	case format.isJSON():
 		out.encoder = newJSONEncoder(out.buffer, names, len(j.names), format == JSONArray)
 	default:
