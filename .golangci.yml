@@ -12,5 +12,8 @@ linters:
     - unparam
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - path: _gen/ # avo's packages are made to be imported with a dot
+        text: dot-imports
 formatters:
   enable: [gofmt]

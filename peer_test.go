@@ -82,13 +82,13 @@ func TestHeadsMatchPyTorch(t *testing.T) {
 }
 
 func TestInt8IsCloseToFloat32(t *testing.T) {
-	int8, f32 := fromHub(t, "small"), fromHub(t, "small", WithPrecision(F32))
+	quick, f32 := fromHub(t, "small"), fromHub(t, "small", WithPrecision(F32))
 	var loss float64
 	for _, language := range languages {
 		examples := corpus(t, "umsab/"+language+".test")
 		var gold, a, b []int
 		exact := must(f32.Predict(t.Context(), textsOf(examples)))
-		for i, r := range must(int8.Predict(t.Context(), textsOf(examples))) {
+		for i, r := range must(quick.Predict(t.Context(), textsOf(examples))) {
 			class := func(name string) int { return slices.Index(f32.labels, name) }
 			gold, a, b = append(gold, class(examples[i].Label)), append(a, class(r.Label)), append(b, class(exact[i].Label))
 		}

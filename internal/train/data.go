@@ -159,11 +159,12 @@ func (d *Data) rows(examples []Example) (rows []*Row, err error) {
 		for _, name := range e.names() {
 			class, known := classes[label.Key(name)]
 			share, soft := e.Soft[name]
-			if !known {
+			switch {
+			case !known:
 				return nil, fmt.Errorf("the label %q is not among those to train on (%s); drop it or map it with --labels", name, strings.Join(d.Labels, ", "))
-			} else if !soft {
+			case !soft:
 				share = 1
-			} else if !sound(share) {
+			case !sound(share):
 				share = math.NaN()
 			}
 			row.shares[class], sum = row.shares[class]+float32(share), sum+share

@@ -131,17 +131,18 @@ func (j *Job) loop(ctx context.Context, r *run) (keep string, err error) {
 		chosen := order[at*len(order)/perEpoch : (at+1)*len(order)/perEpoch]
 		b.Reset()
 		targets = targets[:0]
+		var weight float64 // of the batch; 1 on average
 		for _, i := range chosen {
 			b.Add(lessons[i].tokens)
 			for _, t := range lessons[i].target {
-				targets = append(targets, t/float32(len(chosen)))
+				targets, weight = append(targets, t/float32(len(chosen))), weight+float64(t)/float64(len(chosen))
 			}
 		}
 		loss, length, err := j.trainer.Learn(&b, targets, j.step(r.Step, steps))
 		if err != nil {
 			return "", err
 		}
-		if r.follow(float64(loss), len(j.Labels)); !(r.Loss < r.Ceiling && length <= math.MaxFloat32) {
+		if r.follow(float64(loss)/max(weight, 1e-30), len(j.Labels)); !(r.Loss < r.Ceiling && length <= math.MaxFloat32) {
 			return r.lastGood(), fmt.Errorf("%w at step %d of %d", ErrDiverged, r.Step, steps)
 		}
 		j.stepped(r, len(chosen), time.Since(began))

@@ -151,6 +151,30 @@ func TestGradientsAgreeAcrossTypesAndThreads(t *testing.T) {
 	}
 }
 
+func TestALargeBatchIsTakenInParts(t *testing.T) {
+	c := must(bert.ParseConfig([]byte(`{"model_type": "bert", "vocab_size": 20, "hidden_size": 32, "intermediate_size": 64,
+		"num_attention_heads": 2, "num_hidden_layers": 2, "hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}`)))
+	net := learnAll(testenv.Network(c, classes, testenv.Deviation))
+	b, targets := batch(80, 30, 5)
+	trainer := must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 2}, net))
+	_, _, want := gradients(trainer, b, targets)
+	var many nn.Batch
+	const copies = 3 * passTokens / 100
+	for i := range copies * len(b.Ends) {
+		lo, hi := b.Span(i % len(b.Ends))
+		many.Add(b.Tokens[lo:hi])
+	}
+	for i := range targets {
+		targets[i] /= copies
+	}
+	_, _, got := gradients(trainer, &many, slices.Repeat(targets, copies))
+	for name := range want {
+		if d := distance(got[name], want[name]); !(d < 1e-4) || trainer.height > passTokens {
+			t.Errorf("the gradient of %s is off by %v, with room for %d tokens", name, d, trainer.height)
+		}
+	}
+}
+
 func TestScoresAgreeAndDependOnNoOtherText(t *testing.T) {
 	b, _ := batch(7, 88, 1, 33, 65, 16, 2, 49)
 	for _, shape := range [][2]int{{128, 4}, {36, 3}} {

@@ -91,7 +91,7 @@ type pass struct {
 func (p *pass) forward(net *nn.Network, b *nn.Batch) *tensor {
 	p.batch, p.err = b, nil
 	if len(b.Tokens) > p.height {
-		p.spare, p.height = map[int][][]float32{}, max(p.reserve, len(b.Tokens))
+		p.spare, p.height = map[int][][]float32{}, max(p.reserve, kernel.RoundUp(len(b.Tokens), 128))
 	}
 	return net.Forward(p).(*tensor)
 }

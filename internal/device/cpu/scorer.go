@@ -6,9 +6,9 @@ import (
 	"github.com/sentiglot/sentiglot/internal/nn"
 )
 
-// BatchTokens is enough rows to hide the reading of the weights, and few enough
+// batchTokens is enough rows to hide the reading of the weights, and few enough
 // that a layer's activations stay in cache.
-var BatchTokens = 96
+const batchTokens = 96
 
 // Scorer implements nn.Scorer on packed weights. Each core has a pass of its
 // own and scores whole batches, which beats sharing each batch between cores.
@@ -25,7 +25,7 @@ func NewScorer(s Settings, block []uint32, nets ...*nn.Network) (*Scorer, error)
 	}
 	scorer := &Scorer{make(chan *pass, s.Threads)}
 	for range s.Threads {
-		scorer.idle <- &pass{weights: w, reserve: 2 * BatchTokens}
+		scorer.idle <- &pass{weights: w, reserve: 2 * batchTokens}
 	}
 	return scorer, nil
 }
@@ -53,7 +53,7 @@ func (s *Scorer) Score(net *nn.Network, b *nn.Batch, out []float32, alone bool) 
 }
 
 // Appetite implements nn.Scorer.
-func (s *Scorer) Appetite() (tokens, batches int) { return BatchTokens, cap(s.idle) }
+func (s *Scorer) Appetite() (tokens, batches int) { return batchTokens, cap(s.idle) }
 
 // Close implements nn.Scorer.
 func (*Scorer) Close() error { return nil }

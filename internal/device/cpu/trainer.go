@@ -8,9 +8,9 @@ import (
 	"github.com/sentiglot/sentiglot/internal/nn"
 )
 
-// PassTokens bounds the activations kept for a backward pass. A batch with more
+// passTokens bounds the activations kept for a backward pass. A batch with more
 // tokens is taken in parts, whose gradients add up.
-var PassTokens = 1280
+const passTokens = 1280
 
 // Trainer implements nn.Trainer. Products are in bfloat16 or float32; the
 // weights that learn, and everything between products, are float32.
@@ -24,7 +24,7 @@ type Trainer struct {
 
 // NewTrainer reads the network's parameters. The type is not int8.
 func NewTrainer(s Settings, net *nn.Network) (*Trainer, error) {
-	t := &Trainer{pass: pass{weights: newWeights(s), reserve: PassTokens}, net: net, members: newShares(s.Threads)}
+	t := &Trainer{pass: pass{weights: newWeights(s), reserve: passTokens}, net: net, members: newShares(s.Threads)}
 	layers, placed := nn.Trace(net), map[*nn.Param]bool{}
 	for _, e := range layers.Embeddings {
 		if placed[e.Word] = true; e.Word.Learn {
@@ -80,8 +80,9 @@ func (t *Trainer) Score(net *nn.Network, b *nn.Batch, out []float32, _ bool) err
 	return t.run(net, b, out)
 }
 
-// Appetite implements nn.Scorer.
-func (*Trainer) Appetite() (tokens, batches int) { return PassTokens, 1 }
+// Appetite implements nn.Scorer. It leaves room for one more window, so that
+// scoring fits the memory that learning has.
+func (*Trainer) Appetite() (tokens, batches int) { return passTokens / 2, 1 }
 
 // Close implements nn.Scorer.
 func (*Trainer) Close() error { return nil }
@@ -105,13 +106,13 @@ func (t *Trainer) gradient(b *nn.Batch, targets []float32, seed uint64) (loss fl
 	for _, words := range t.tables {
 		words.rest()
 	}
-	parts := kernel.RoundUp(len(b.Tokens), PassTokens) / PassTokens
+	parts := kernel.RoundUp(len(b.Tokens), passTokens) / passTokens
 	var part nn.Batch
 	for text := 0; text < len(b.Ends); {
 		first := text
 		for part.Reset(); text < len(b.Ends) && len(part.Tokens)*parts < len(b.Tokens); text++ {
 			lo, hi := b.Span(text)
-			if text > first && len(part.Tokens)+hi-lo > PassTokens {
+			if text > first && len(part.Tokens)+hi-lo > passTokens {
 				break
 			}
 			part.Add(b.Tokens[lo:hi])
