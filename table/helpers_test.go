@@ -139,7 +139,7 @@ func rawWorkbook(sheet, shared, styles string) string {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for name, content := range map[string]string{
-		"workbook.xml": `<w><sheets><sheet name="a" id="1"/></sheets></w>`, "a": sheet, "b": shared, "c": styles,
+		"workbook.xml": `<w><sheets><sheet name="a" id="1"/></sheets><calcPr fullCalcOnLoad="1"/></w>`, "a": sheet, "b": shared, "c": styles,
 		"_rels/workbook.xml.rels": `<r><Relationship Id="1" Type="worksheet" Target="a"/>` +
 			`<Relationship Type="sharedStrings" Target="b"/><Relationship Type="styles" Target="c"/></r>`,
 	} {

@@ -99,17 +99,16 @@ func (in *input) open(ctx context.Context, o *Options) ([]*Source, error) {
 		return nil, fmt.Errorf("%s: %w", in.name(), err)
 	}
 	head := start(data)
-	switch {
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("PAR1")) && !utf8Text(head):
-		read := readWorkbook
-		if head[1] == 'A' {
-			read = readParquet
-		}
+	switch isParquet := bytes.HasPrefix(head, []byte(parquetMagic)) && !utf8Text(head); {
+	case isParquet, bytes.HasPrefix(head, []byte("PK\x03\x04")):
 		whole, err := in.randomAccess(data, file)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", in.name(), err)
 		}
-		return read(in, whole, o)
+		if isParquet {
+			return readParquet(in, whole)
+		}
+		return readWorkbook(in, whole, o)
 	case bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
 		return nil, fmt.Errorf("%s is an old .xls file, or has a password: save it as .xlsx without one", in.name())
 	}

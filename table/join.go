@@ -60,9 +60,7 @@ func (r *Reader) join(typed bool) (join, error) {
 func (r *Reader) survey(in *input, typed bool, types map[*Source][]valueTypes) error {
 	var holder input
 	defer holder.release()
-	quiet := r.options
-	quiet.Notify = nil
-	again, err := in.reopen(r.ctx, &quiet, &holder)
+	again, err := in.reopen(r.ctx, &r.options, &holder)
 	if err != nil {
 		return err
 	}

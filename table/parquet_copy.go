@@ -20,6 +20,8 @@ type parquetCopier struct {
 	w       io.Writer
 	written int64
 	footer  parquetFooter
+	group   parquetGroup // being written
+	copied  chan error   // the result of copying its input's chunks, which goes on while its rows come
 
 	reader  *Reader
 	sources []*Source // that are still to be opened
@@ -80,7 +82,7 @@ func sameSchema(sources []*Source) bool {
 
 func newParquetCopier(w io.Writer, r *Reader, names []string, types []valueTypes) (encoder, error) {
 	first, own := r.Sources[0].parquet, len(r.Sources[0].Columns)
-	c := &parquetCopier{w: w, written: int64(len(parquetMagic)), reader: r, sources: r.Sources, own: own}
+	c := &parquetCopier{w: w, written: int64(len(parquetMagic)), reader: r, sources: r.Sources, own: own, copied: make(chan error, 1)}
 	c.newAdded = func(w io.Writer) encoder { return newParquetEncoder(w, names[own:], types[own:], false) }
 	c.added = c.newAdded(&c.addedFile)
 	empty, err := c.endAdded()
@@ -142,7 +144,8 @@ func (c *parquetCopier) write(row Row, cells []Cell) error {
 			return err
 		}
 		c.addedFile.Reset()
-		c.added = c.newAdded(&c.addedFile)
+		c.added, c.group = c.newAdded(&c.addedFile), parquetGroup{Rows: c.groups[0].NumRows}
+		go func() { c.copied <- c.copyChunks(c.file, c.groups[0]) }()
 	}
 	if c.line++; row.Line != c.line {
 		return errRowsSkipped
@@ -165,20 +168,18 @@ func (c *parquetCopier) endAdded() (*parquet.File, error) {
 
 func (c *parquetCopier) endGroup() error {
 	added, err := c.endAdded()
-	if err != nil {
+	if err := cmp.Or(<-c.copied, err); err != nil {
 		return err
 	}
-	group := parquetGroup{Rows: c.rows}
-	err = c.copyChunks(&group, c.file, c.groups[0])
 	for _, from := range added.Metadata().RowGroups { // one, or none if no column is added
-		err = cmp.Or(err, c.copyChunks(&group, added, from))
+		err = c.copyChunks(added, from)
 	}
-	c.footer.Groups, c.footer.Rows = append(c.footer.Groups, group), c.footer.Rows+c.rows
+	c.footer.Groups, c.footer.Rows = append(c.footer.Groups, c.group), c.footer.Rows+c.rows
 	c.groups, c.rows = c.groups[1:], 0
 	return err
 }
 
-func (c *parquetCopier) copyChunks(to *parquetGroup, file io.ReaderAt, from format.RowGroup) error {
+func (c *parquetCopier) copyChunks(file io.ReaderAt, from format.RowGroup) error {
 	for _, column := range from.Columns {
 		m := column.MetaData
 		start := cmp.Or(m.DictionaryPageOffset, m.DataPageOffset)
@@ -192,11 +193,13 @@ func (c *parquetCopier) copyChunks(to *parquetGroup, file io.ReaderAt, from form
 		if m.Statistics.MaxValue != nil {
 			moved.Statistics = &m.Statistics
 		}
-		if _, err := io.CopyN(c.w, io.NewSectionReader(file, start, moved.Packed), moved.Packed); err != nil {
+		if _, err := io.CopyN(c.w, io.NewSectionReader(file, start, moved.Packed), moved.Packed); errors.Is(err, io.EOF) {
+			return errors.New("a column of the Parquet input runs past the file's end")
+		} else if err != nil {
 			return err
 		}
 		c.written += moved.Packed
-		to.Chunks, to.Bytes = append(to.Chunks, parquetChunk{Meta: moved}), to.Bytes+moved.Unpacked
+		c.group.Chunks, c.group.Bytes = append(c.group.Chunks, parquetChunk{Meta: moved}), c.group.Bytes+moved.Unpacked
 	}
 	return nil
 }

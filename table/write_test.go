@@ -170,9 +170,10 @@ func TestWorkbookCellsKeepTheirTypes(t *testing.T) {
 
 func TestFormulaWithNoValueIsItsText(t *testing.T) {
 	const sheet = `<sheetData><row><c t="inlineStr"><is><t>text</t></is></c></row>` +
-		`<row><c><f>) so happy</f><v/></c></row><row><c t="str"><f>""</f><v/></c></row><row><c><f>1+1</f><v>2</v></c></row></sheetData>`
+		`<row><c><f>) so happy</f><v/></c></row><row><c t="str"><f>""</f><v/></c></row><row><c><f>1+1</f><v>2</v></c></row>` +
+		`<row><c><f>(</f><v>0</v></c></row></sheetData>`
 	got := must(readTexts(must(openAs(t, "a.xlsx", rawWorkbook(sheet, "", "<s/>"), Options{}))))
-	if !slices.Equal(got, []string{"=) so happy", "", "2"}) {
+	if !slices.Equal(got, []string{"=) so happy", "", "2", "=("}) {
 		t.Errorf("got %q", got)
 	}
 }

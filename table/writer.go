@@ -78,14 +78,14 @@ func NewWriter(w io.Writer, path string, asked Format, r *Reader, added []Column
 		}
 	}
 	w = cmp.Or[io.Writer](out.compressor, w)
-	out.buffer = bufio.NewWriterSize(w, 64<<10)
+	out.buffer = bufio.NewWriterSize(w, 64<<10) // not for Parquet, which is written in the background
 	switch {
 	case format == XLSX:
 		out.encoder, err = newXLSXEncoder(out.buffer, names)
 	case copiesParquet:
-		out.encoder, err = newParquetCopier(out.buffer, r, names, j.types)
+		out.encoder, err = newParquetCopier(w, r, names, j.types)
 	case format == Parquet:
-		out.encoder = newParquetEncoder(w, names, j.types, true) // it writes in the background, where Flush would race
+		out.encoder = newParquetEncoder(w, names, j.types, true)
 	case format.isJSON():
 		out.encoder = newJSONEncoder(out.buffer, names, len(j.names), format == JSONArray)
 	default:

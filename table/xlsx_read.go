@@ -18,11 +18,12 @@ import (
 // on a damaged sheet.
 
 type workbook struct {
-	parts    map[string]*zip.File // by lower-case name
-	strings  []string
-	displays []*string // the number format of each cell style; nil for General
-	date1904 bool
-	sheets   []sheetEntry
+	parts        map[string]*zip.File // by lower-case name
+	strings      []string
+	displays     []*string // the number format of each cell style; nil for General
+	date1904     bool
+	uncalculated bool // its formulas' values may be placeholders
+	sheets       []sheetEntry
 }
 
 type sheetEntry struct {
@@ -120,6 +121,9 @@ func openWorkbook(file *io.SectionReader) (*workbook, error) {
 		Properties struct {
 			Date1904 bool `xml:"date1904,attr"`
 		} `xml:"workbookPr"`
+		Calculation struct {
+			OnLoad bool `xml:"fullCalcOnLoad,attr"`
+		} `xml:"calcPr"`
 		Sheets []sheetEntry `xml:"sheets>sheet"`
 	}
 	var links struct {
@@ -130,7 +134,7 @@ func openWorkbook(file *io.SectionReader) (*workbook, error) {
 		} `xml:"Relationship"`
 	}
 	err = cmp.Or(w.unmarshal("xl/workbook.xml", &book), w.unmarshal("xl/_rels/workbook.xml.rels", &links))
-	w.date1904 = book.Properties.Date1904
+	w.date1904, w.uncalculated = book.Properties.Date1904, book.Calculation.OnLoad
 	worksheets := map[string]string{}
 	for _, link := range links.List {
 		part, absolute := strings.CutPrefix(link.Target, "/")
@@ -363,8 +367,8 @@ func (w *workbook) row(part xmlPart, line *int) (Row, error) {
 		for len(row.Cells) < column {
 			row.Cells = append(row.Cells, Cell{Kind: Null})
 		}
-		if text == "" {
-			// pandas saves a post that starts with = as a formula with no value.
+		if text == "" || text == "0" && formula != "" && w.uncalculated {
+			// pandas saves a post that starts with = as a formula, with no value or 0.
 			row.Cells[column-1] = Cell{Text: "=" + formula}
 		} else if row.Cells[column-1], err = w.cell(start, text); err != nil {
 			return Row{}, err
