@@ -124,8 +124,8 @@ func (p *Part) Errorf(row int, format string, args ...any) error {
 	return table.Row{Source: p.Source, Line: p.Lines[row]}.Errorf(format, args...)
 }
 
-// MaxClasses bounds the labels of one file, and so the size of a confusion table.
-const MaxClasses = 256
+// maxClasses bounds the labels of one file, and so the size of a confusion table.
+const maxClasses = 256
 
 // Classes returns the class of each value in the given columns, which share
 // one scale. See label.Map.Resolve for known.
@@ -137,8 +137,8 @@ func (p *Part) Classes(m label.Map, known []string, columns ...int) (map[string]
 			if _, ok := firstRow[value]; !ok {
 				firstRow[value], values = row, append(values, value)
 			}
-			if len(values) > MaxClasses {
-				return nil, p.Errorf(row, "there are more than %d different labels; is it the right column? Choose one with --label-column", MaxClasses)
+			if len(values) > maxClasses {
+				return nil, p.Errorf(row, "there are more than %d different labels; is it the right column? Choose one with --label-column", maxClasses)
 			}
 		}
 	}
@@ -235,7 +235,7 @@ func (o Options) Read(r *table.Reader, known []string, weightColumn string) (*Se
 	if err != nil {
 		return nil, err
 	}
-	set, spelled := &Set{}, Spellings{}
+	set, spelled := &Set{}, spellings{}
 	var skipped Skipped
 	for _, p := range parts {
 		classes, err := p.Classes(o.Labels, known, 1)
@@ -249,7 +249,7 @@ func (o Options) Read(r *table.Reader, known []string, weightColumn string) (*Se
 			}
 			class := classes[value]
 			if known == nil {
-				class = spelled.Of(class, value)
+				class = spelled.of(class, value)
 			}
 			set.Texts, set.Labels = append(set.Texts, text), append(set.Labels, class)
 			if weights != nil {
@@ -265,11 +265,11 @@ func (o Options) Read(r *table.Reader, known []string, weightColumn string) (*Se
 	return set, skipped.Report(o, len(set.Texts))
 }
 
-// Spellings gives a class of the user's own the letter case in which it first appears.
-type Spellings map[string]string
+// spellings gives a class of the user's own the letter case in which it first appears.
+type spellings map[string]string
 
-// Of returns the name of a class, given one value that resolves to it.
-func (s Spellings) Of(class, value string) string {
+// of returns the name of a class, given one value that resolves to it.
+func (s spellings) of(class, value string) string {
 	if s[class] == "" {
 		s[class] = class
 		if _, ok := label.Polarity(class); !ok && strings.EqualFold(strings.TrimSpace(value), class) {

@@ -30,7 +30,7 @@ func TestReadTakesAnyLabelNames(t *testing.T) {
 
 func TestReadRefuses(t *testing.T) {
 	many := "text,label\n"
-	for i := range MaxClasses + 1 {
+	for i := range maxClasses + 1 {
 		many += fmt.Sprintf("a,%d\n", i)
 	}
 	for _, c := range []struct{ csv, weights, want string }{

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -253,11 +254,7 @@ func (e *run) score() error {
 		return fmt.Errorf("--by %s makes %d groups, and the limit is %d", e.By, len(groups), maxGroups)
 	}
 	e.result.Scores = e.scores(labels, e.examples)
-	names = names[:0]
-	for name := range groups {
-		names = append(names, name)
-	}
-	for _, name := range label.Classes(names) {
+	for _, name := range label.Classes(slices.Collect(maps.Keys(groups))) {
 		e.result.Groups = append(e.result.Groups, Group{name, e.scores(labels, groups[name])})
 	}
 	return nil
