@@ -193,17 +193,6 @@ func (m *Model) run(ctx context.Context, net *nn.Network, texts []string) ([]mod
 	return m.reader.Run(ctx, m.scorer, net, texts)
 }
 
-// Tokenize returns the token ids of a text as given, with the special tokens and
-// however long it is. It returns nil once the model is closed.
-func (m *Model) Tokenize(text string) []int32 {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	if m.closed {
-		return nil
-	}
-	return m.reader.Whole(text)
-}
-
 // Close waits for calls in progress and releases the model's files.
 func (m *Model) Close() error {
 	m.mu.Lock()

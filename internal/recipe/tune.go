@@ -14,20 +14,27 @@ import (
 // defaultRank keeps a model on MiniLM under 6 MB.
 const defaultRank = 16
 
+// The rates were chosen for MiniLM on development rows. Wider encoders are known
+// to want less, and take the 2e-5 that is usual for BERT.
 func finetuneDefaults(width, rows int) train.Settings {
-	s := train.Settings{Epochs: 3, Batch: 32, Rate: 1e-4, Decay: 0.01, Balance: 0.5}
-	if width > 512 {
-		s.Rate = 3e-5
+	s := train.Settings{Epochs: 3, Batch: 32, Rate: 3e-5, Decay: 0.01, Balance: 0.5}
+	switch {
+	case width > 512:
+		s.Rate = 2e-5
+	case rows < 5000:
+		s.Rate = 5e-5
 	}
 	if rows < 1000 {
-		s.Epochs, s.Batch, s.Rate = 4, 16, s.Rate/2
+		s.Epochs, s.Batch = 4, 16
 	}
 	return s
 }
 
 func loraDefaults(width, rows int) train.Settings {
 	s := finetuneDefaults(width, rows)
-	s.Rate *= 15
+	if s.Rate = 6e-4; width > 512 {
+		s.Rate = 4e-4
+	}
 	return s
 }
 
