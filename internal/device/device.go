@@ -17,7 +17,7 @@ func (d Device) String() string {
 	if d.CUDA {
 		return "cuda " + d.Type.String()
 	}
-	return d.Path.Name + " " + d.Type.String()
+	return d.Path.String() + " " + d.Type.String()
 }
 
 // Trainer returns a trainer of the network.

@@ -26,26 +26,32 @@ func (p *Path) mixers(cols int) (_ func(_, _, _, _, _ []float32), _ func([]uint3
 	return p.rotate, p.toBytes
 }
 
-// SetActivations makes src*scale+shift the lines from first on of a flat int8
+// SetActivations makes src*scale+shift the lines from first on of a flat integer
 // operand. Src is whole rows with no gaps, and at most Lanes of them.
 func (o *Operand) SetActivations(first int, src, scale, shift []float32, scratch *Scratch) {
-	cols, zero := len(scale), float32(o.path.zero)
+	cols, top, zero := len(scale), float32(o.path.zero), float32(o.path.zero)
+	if o.kind == Int7 {
+		top, zero = peak7, zero7
+	}
 	rows, mixed := len(src)/cols, scratch.floats(len(src))
 	dst, peaks := o.Words[first*o.step:(first+rows)*o.step], scratch.perRow[:rows]
 	rotate, toBytes := o.path.mixers(cols)
 	rotate(mixed, src, scale, shift[:cols], peaks)
 	for i, peak := range peaks {
 		peak += tiny
-		dst[i*o.step+o.depth], peaks[i] = math.Float32bits(peak/zero), zero/peak
+		dst[i*o.step+o.depth], peaks[i] = math.Float32bits(peak/top), top/peak
 	}
 	toBytes(dst, o.step, mixed, cols, peaks, zero)
+	if o.kind == Int7 {
+		o.path.pairSums(dst, o.step, rows, o.depth)
+	}
 }
 
 // tiny keeps a row of zeros from being divided by its own size.
 const tiny = 1e-20
 
 // SetWeights makes the rows of src, with each column times its scale, the lines
-// of a panelled int8 operand from first on. First is a multiple of Lanes.
+// of a panelled integer operand from first on. First is a multiple of Lanes.
 func (o *Operand) SetWeights(first int, src Matrix, scale []float32, scratch *Scratch) {
 	p, padded := o.path, 4*o.depth
 	floats, peak := scratch.floats(2*padded), scratch.perRow[:1]
@@ -59,7 +65,9 @@ func (o *Operand) SetWeights(first int, src Matrix, scale []float32, scratch *Sc
 		for r := range min(Lanes, src.Rows-i) {
 			rotate(mixed, src.Row(i+r), scale[:src.Cols], noShift, peak)
 			unit := peak[0]/127 + tiny
-			if p.groupLimit > 0 { // Rounding may add a half to each of four weights.
+			if o.kind == Int7 {
+				unit = peak[0]/peak7 + tiny
+			} else if p.groupLimit > 0 { // Rounding may add a half to each of four weights.
 				unit = max(unit, groupPeak(mixed)/float32(p.groupLimit-2))
 			}
 			words, sum := strip[r*o.depth:][:o.depth], -128*padded
@@ -69,7 +77,9 @@ func (o *Operand) SetWeights(first int, src Matrix, scale []float32, scratch *Sc
 				pairs := word&0xff00ff + word>>8&0xff00ff
 				sum, words[k] = sum+int(pairs&0xffff+pairs>>16), word^0x80808080
 			}
-			panel[r] = uint32(-p.zero * sum)
+			if panel[r] = uint32(-p.zero * sum); o.kind == Int7 {
+				panel[r] = uint32(-pairWeights(words))
+			}
 			panel[(o.depth+1)*o.group+r] = math.Float32bits(unit / (gain * gain))
 		}
 		o.setStrip(line, 1, strip, o.depth)

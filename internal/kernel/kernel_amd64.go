@@ -14,6 +14,12 @@ func tileBF16AVX512(c []float32, ldc int, add []float32, ldAdd int, a []uint32, 
 func tileInt8AVX512(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
 
 //go:noescape
+func tileInt7AVX512(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
+
+//go:noescape
+func pairSumsAVX512(lines []uint32, ld int, rows int, depth int)
+
+//go:noescape
 func narrowAVX512(dst []uint32, ldDst int, src []float32, ldSrc int, rows int, cols int)
 
 //go:noescape
@@ -114,3 +120,5 @@ func dotAVX2(a []float32, b []float32) float32
 
 //go:noescape
 func adamAVX2(value []float32, grad []float32, mean []float32, square []float32, clip float32, beta1 float32, beta2 float32, rate float32, epsilon float32, keep float32)
+
+func vendor() uint32

@@ -92,9 +92,9 @@ l5:
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l5
@@ -234,9 +234,9 @@ l7:
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l7
@@ -356,9 +356,9 @@ l9:
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l9
@@ -458,8 +458,8 @@ l11:
 	VFMADD231PS  Z14, Z16, Z10
 	VFMADD231PS  Z15, Z16, Z11
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l11
@@ -539,8 +539,8 @@ l13:
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l13
@@ -600,8 +600,8 @@ l15:
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l15
@@ -692,9 +692,9 @@ l19:
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l19
@@ -811,9 +811,9 @@ l21:
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l21
@@ -914,9 +914,9 @@ l23:
 	VFMADD231PS  Z13, Z15, Z10
 	VFMADD231PS  Z14, Z15, Z11
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l23
@@ -1001,8 +1001,8 @@ l25:
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z8
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l25
@@ -1071,8 +1071,8 @@ l27:
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l27
@@ -1125,8 +1125,8 @@ l29:
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l29
@@ -1202,9 +1202,9 @@ l33:
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l33
@@ -1298,9 +1298,9 @@ l35:
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l35
@@ -1382,9 +1382,9 @@ l37:
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l37
@@ -1454,8 +1454,8 @@ l39:
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l39
@@ -1513,8 +1513,8 @@ l41:
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l41
@@ -1560,8 +1560,8 @@ l43:
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l43
@@ -1622,9 +1622,9 @@ l47:
 	VBROADCASTSS (R10)(BX*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l47
@@ -1695,9 +1695,9 @@ l49:
 	VBROADCASTSS (R10)(BX*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l49
@@ -1760,9 +1760,9 @@ l51:
 	VBROADCASTSS (R10), Z5
 	VFMADD231PS  Z4, Z5, Z3
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l51
@@ -1817,8 +1817,8 @@ l53:
 	VBROADCASTSS (R9)(BX*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l53
@@ -1865,8 +1865,8 @@ l55:
 	VBROADCASTSS (R9)(BX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l55
@@ -1905,8 +1905,8 @@ l57:
 	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l57
@@ -2020,9 +2020,9 @@ l62:
 	LONG         $0x401e8262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z22
 	LONG         $0x401e8262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z23
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l62
@@ -2162,9 +2162,9 @@ l64:
 	LONG         $0x403ea262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z18
 	LONG         $0x403ea262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z19
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l64
@@ -2284,9 +2284,9 @@ l66:
 	LONG         $0x405e3262; WORD $0xf252 // VDPBF16PS Z18, Z20, Z14
 	LONG         $0x405e3262; WORD $0xfb52 // VDPBF16PS Z19, Z20, Z15
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l66
@@ -2386,8 +2386,8 @@ l68:
 	LONG         $0x407e5262; WORD $0xd652 // VDPBF16PS Z14, Z16, Z10
 	LONG         $0x407e5262; WORD $0xdf52 // VDPBF16PS Z15, Z16, Z11
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l68
@@ -2467,8 +2467,8 @@ l70:
 	LONG         $0x481ed262; WORD $0xf252 // VDPBF16PS Z10, Z12, Z6
 	LONG         $0x481ed262; WORD $0xfb52 // VDPBF16PS Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l70
@@ -2528,8 +2528,8 @@ l72:
 	LONG         $0x483ef262; WORD $0xd652 // VDPBF16PS Z6, Z8, Z2
 	LONG         $0x483ef262; WORD $0xdf52 // VDPBF16PS Z7, Z8, Z3
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l72
@@ -2620,9 +2620,9 @@ l76:
 	LONG         $0x4056a262; WORD $0xc352 // VDPBF16PS Z19, Z21, Z16
 	LONG         $0x4056a262; WORD $0xcc52 // VDPBF16PS Z20, Z21, Z17
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l76
@@ -2739,9 +2739,9 @@ l78:
 	LONG         $0x406e3262; WORD $0xe852 // VDPBF16PS Z16, Z18, Z13
 	LONG         $0x406e3262; WORD $0xf152 // VDPBF16PS Z17, Z18, Z14
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l78
@@ -2842,9 +2842,9 @@ l80:
 	LONG         $0x48065262; WORD $0xd552 // VDPBF16PS Z13, Z15, Z10
 	LONG         $0x48065262; WORD $0xde52 // VDPBF16PS Z14, Z15, Z11
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l80
@@ -2929,8 +2929,8 @@ l82:
 	LONG         $0x481ed262; WORD $0xfa52 // VDPBF16PS Z10, Z12, Z7
 	LONG         $0x481e5262; WORD $0xc352 // VDPBF16PS Z11, Z12, Z8
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l82
@@ -2999,8 +2999,8 @@ l84:
 	LONG         $0x4836f262; WORD $0xe752 // VDPBF16PS Z7, Z9, Z4
 	LONG         $0x4836d262; WORD $0xe852 // VDPBF16PS Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l84
@@ -3053,8 +3053,8 @@ l86:
 	LONG         $0x484ef262; WORD $0xcc52 // VDPBF16PS Z4, Z6, Z1
 	LONG         $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l86
@@ -3130,9 +3130,9 @@ l90:
 	LONG         $0x480e5262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z10
 	LONG         $0x480e5262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z11
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l90
@@ -3226,9 +3226,9 @@ l92:
 	LONG         $0x481e5262; WORD $0xc252 // VDPBF16PS Z10, Z12, Z8
 	LONG         $0x481e5262; WORD $0xcb52 // VDPBF16PS Z11, Z12, Z9
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l92
@@ -3310,9 +3310,9 @@ l94:
 	LONG         $0x482ed262; WORD $0xf052 // VDPBF16PS Z8, Z10, Z6
 	LONG         $0x482ed262; WORD $0xf952 // VDPBF16PS Z9, Z10, Z7
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l94
@@ -3382,8 +3382,8 @@ l96:
 	LONG         $0x483ef262; WORD $0xe652 // VDPBF16PS Z6, Z8, Z4
 	LONG         $0x483ef262; WORD $0xef52 // VDPBF16PS Z7, Z8, Z5
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l96
@@ -3441,8 +3441,8 @@ l98:
 	LONG         $0x484ef262; WORD $0xd452 // VDPBF16PS Z4, Z6, Z2
 	LONG         $0x484ef262; WORD $0xdd52 // VDPBF16PS Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l98
@@ -3488,8 +3488,8 @@ l100:
 	LONG         $0x485ef262; WORD $0xc252 // VDPBF16PS Z2, Z4, Z0
 	LONG         $0x485ef262; WORD $0xcb52 // VDPBF16PS Z3, Z4, Z1
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l100
@@ -3550,9 +3550,9 @@ l104:
 	VBROADCASTSS (R10)(BX*2), Z7
 	LONG         $0x4846f262; WORD $0xee52 // VDPBF16PS Z6, Z7, Z5
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l104
@@ -3623,9 +3623,9 @@ l106:
 	VBROADCASTSS (R10)(BX*1), Z6
 	LONG         $0x484ef262; WORD $0xe552 // VDPBF16PS Z5, Z6, Z4
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l106
@@ -3688,9 +3688,9 @@ l108:
 	VBROADCASTSS (R10), Z5
 	LONG         $0x4856f262; WORD $0xdc52 // VDPBF16PS Z4, Z5, Z3
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l108
@@ -3745,8 +3745,8 @@ l110:
 	VBROADCASTSS (R9)(BX*2), Z4
 	LONG         $0x485ef262; WORD $0xd352 // VDPBF16PS Z3, Z4, Z2
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l110
@@ -3793,8 +3793,8 @@ l112:
 	VBROADCASTSS (R9)(BX*1), Z3
 	LONG         $0x4866f262; WORD $0xca52 // VDPBF16PS Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l112
@@ -3833,8 +3833,8 @@ l114:
 	VBROADCASTSS (R9), Z2
 	LONG         $0x486ef262; WORD $0xc152 // VDPBF16PS Z1, Z2, Z0
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l114
@@ -3911,7 +3911,7 @@ l117:
 	MOVQ    depth+144(FP), R11
 	MOVQ    depthStep+96(FP), R12
 	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R13
+	MOVQ    pace+160(FP), R12
 
 l119:
 	VMOVUPS      (R8), Z24
@@ -3949,9 +3949,9 @@ l119:
 	VPDPBUSD     Z26, Z28, Z22
 	VPDPBUSD     Z27, Z28, Z23
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R12, DI
+	ADDQ         $0x04, R9
+	ADDQ         $0x04, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l119
@@ -4113,7 +4113,7 @@ l118:
 	MOVQ    depth+144(FP), R11
 	MOVQ    depthStep+96(FP), R12
 	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R13
+	MOVQ    pace+160(FP), R12
 
 l121:
 	VMOVUPS      (R8), Z20
@@ -4146,9 +4146,9 @@ l121:
 	VPDPBUSD     Z22, Z24, Z18
 	VPDPBUSD     Z23, Z24, Z19
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R12, DI
+	ADDQ         $0x04, R9
+	ADDQ         $0x04, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l121
@@ -4286,7 +4286,7 @@ l120:
 	MOVQ    depth+144(FP), R11
 	MOVQ    depthStep+96(FP), R12
 	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R13
+	MOVQ    pace+160(FP), R12
 
 l123:
 	VMOVUPS      (R8), Z16
@@ -4314,9 +4314,9 @@ l123:
 	VPDPBUSD     Z18, Z20, Z14
 	VPDPBUSD     Z19, Z20, Z15
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R12, DI
+	ADDQ         $0x04, R9
+	ADDQ         $0x04, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l123
@@ -4430,7 +4430,7 @@ l122:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
 l125:
 	VMOVUPS      (R8), Z12
@@ -4453,8 +4453,8 @@ l125:
 	VPDPBUSD     Z14, Z16, Z10
 	VPDPBUSD     Z15, Z16, Z11
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R11, DI
+	ADDQ         $0x04, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l125
@@ -4544,7 +4544,7 @@ l124:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
 l127:
 	VMOVUPS      (R8), Z8
@@ -4562,8 +4562,8 @@ l127:
 	VPDPBUSD     Z10, Z12, Z6
 	VPDPBUSD     Z11, Z12, Z7
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R11, DI
+	ADDQ         $0x04, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l127
@@ -4629,7 +4629,7 @@ l126:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
 l129:
 	VMOVUPS      (R8), Z4
@@ -4642,8 +4642,8 @@ l129:
 	VPDPBUSD     Z6, Z8, Z2
 	VPDPBUSD     Z7, Z8, Z3
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R11, DI
+	ADDQ         $0x04, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l129
@@ -4713,7 +4713,7 @@ l131:
 	MOVQ    depth+144(FP), R11
 	MOVQ    depthStep+96(FP), R12
 	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R13
+	MOVQ    pace+160(FP), R12
 
 l133:
 	VMOVUPS      (R8), Z18
@@ -4744,9 +4744,9 @@ l133:
 	VPDPBUSD     Z19, Z21, Z16
 	VPDPBUSD     Z20, Z21, Z17
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R12, DI
+	ADDQ         $0x04, R9
+	ADDQ         $0x04, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l133
@@ -4879,7 +4879,7 @@ l132:
 	MOVQ    depth+144(FP), R11
 	MOVQ    depthStep+96(FP), R12
 	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R13
+	MOVQ    pace+160(FP), R12
 
 l135:
 	VMOVUPS      (R8), Z15
@@ -4906,9 +4906,9 @@ l135:
 	VPDPBUSD     Z16, Z18, Z13
 	VPDPBUSD     Z17, Z18, Z14
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R12, DI
+	ADDQ         $0x04, R9
+	ADDQ         $0x04, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l135
@@ -5022,7 +5022,7 @@ l134:
 	MOVQ    depth+144(FP), R11
 	MOVQ    depthStep+96(FP), R12
 	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R13
+	MOVQ    pace+160(FP), R12
 
 l137:
 	VMOVUPS      (R8), Z12
@@ -5045,9 +5045,9 @@ l137:
 	VPDPBUSD     Z13, Z15, Z10
 	VPDPBUSD     Z14, Z15, Z11
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R12, DI
+	ADDQ         $0x04, R9
+	ADDQ         $0x04, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l137
@@ -5142,7 +5142,7 @@ l136:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
 l139:
 	VMOVUPS      (R8), Z9
@@ -5161,8 +5161,8 @@ l139:
 	VPDPBUSD     Z10, Z12, Z7
 	VPDPBUSD     Z11, Z12, Z8
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R11, DI
+	ADDQ         $0x04, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l139
@@ -5238,7 +5238,7 @@ l138:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
 l141:
 	VMOVUPS      (R8), Z6
@@ -5253,8 +5253,8 @@ l141:
 	VPDPBUSD     Z7, Z9, Z4
 	VPDPBUSD     Z8, Z9, Z5
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R11, DI
+	ADDQ         $0x04, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l141
@@ -5311,7 +5311,7 @@ l140:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
 l143:
 	VMOVUPS      (R8), Z3
@@ -5322,8 +5322,8 @@ l143:
 	VPDPBUSD     Z4, Z6, Z1
 	VPDPBUSD     Z5, Z6, Z2
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R11, DI
+	ADDQ         $0x04, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l143
@@ -5383,7 +5383,7 @@ l145:
 	MOVQ    depth+144(FP), R11
 	MOVQ    depthStep+96(FP), R12
 	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R13
+	MOVQ    pace+160(FP), R12
 
 l147:
 	VMOVUPS      (R8), Z12
@@ -5407,9 +5407,9 @@ l147:
 	VPDPBUSD     Z12, Z14, Z10
 	VPDPBUSD     Z13, Z14, Z11
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R12, DI
+	ADDQ         $0x04, R9
+	ADDQ         $0x04, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l147
@@ -5513,7 +5513,7 @@ l146:
 	MOVQ    depth+144(FP), R11
 	MOVQ    depthStep+96(FP), R12
 	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R13
+	MOVQ    pace+160(FP), R12
 
 l149:
 	VMOVUPS      (R8), Z10
@@ -5534,9 +5534,9 @@ l149:
 	VPDPBUSD     Z10, Z12, Z8
 	VPDPBUSD     Z11, Z12, Z9
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R12, DI
+	ADDQ         $0x04, R9
+	ADDQ         $0x04, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l149
@@ -5626,7 +5626,7 @@ l148:
 	MOVQ    depth+144(FP), R11
 	MOVQ    depthStep+96(FP), R12
 	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R13
+	MOVQ    pace+160(FP), R12
 
 l151:
 	VMOVUPS      (R8), Z8
@@ -5644,9 +5644,9 @@ l151:
 	VPDPBUSD     Z8, Z10, Z6
 	VPDPBUSD     Z9, Z10, Z7
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R12, DI
+	ADDQ         $0x04, R9
+	ADDQ         $0x04, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l151
@@ -5722,7 +5722,7 @@ l150:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
 l153:
 	VMOVUPS      (R8), Z6
@@ -5737,8 +5737,8 @@ l153:
 	VPDPBUSD     Z6, Z8, Z4
 	VPDPBUSD     Z7, Z8, Z5
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R11, DI
+	ADDQ         $0x04, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l153
@@ -5800,7 +5800,7 @@ l152:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
 l155:
 	VMOVUPS      (R8), Z4
@@ -5812,8 +5812,8 @@ l155:
 	VPDPBUSD     Z4, Z6, Z2
 	VPDPBUSD     Z5, Z6, Z3
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R11, DI
+	ADDQ         $0x04, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l155
@@ -5861,7 +5861,7 @@ l154:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
 l157:
 	VMOVUPS      (R8), Z2
@@ -5870,8 +5870,8 @@ l157:
 	VPDPBUSD     Z2, Z4, Z0
 	VPDPBUSD     Z3, Z4, Z1
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R11, DI
+	ADDQ         $0x04, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l157
@@ -5921,7 +5921,7 @@ l159:
 	MOVQ    depth+144(FP), R11
 	MOVQ    depthStep+96(FP), R12
 	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R13
+	MOVQ    pace+160(FP), R12
 
 l161:
 	VMOVUPS      (R8), Z6
@@ -5938,9 +5938,9 @@ l161:
 	VBROADCASTSS (R10)(BX*2), Z7
 	VPDPBUSD     Z6, Z7, Z5
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R12, DI
+	ADDQ         $0x04, R9
+	ADDQ         $0x04, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l161
@@ -6015,7 +6015,7 @@ l160:
 	MOVQ    depth+144(FP), R11
 	MOVQ    depthStep+96(FP), R12
 	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R13
+	MOVQ    pace+160(FP), R12
 
 l163:
 	VMOVUPS      (R8), Z5
@@ -6030,9 +6030,9 @@ l163:
 	VBROADCASTSS (R10)(BX*1), Z6
 	VPDPBUSD     Z5, Z6, Z4
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R12, DI
+	ADDQ         $0x04, R9
+	ADDQ         $0x04, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l163
@@ -6098,7 +6098,7 @@ l162:
 	MOVQ    depth+144(FP), R11
 	MOVQ    depthStep+96(FP), R12
 	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R13
+	MOVQ    pace+160(FP), R12
 
 l165:
 	VMOVUPS      (R8), Z4
@@ -6111,9 +6111,9 @@ l165:
 	VBROADCASTSS (R10), Z5
 	VPDPBUSD     Z4, Z5, Z3
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R12, DI
+	ADDQ         $0x04, R9
+	ADDQ         $0x04, R10
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R11
 	JGT          l165
@@ -6170,7 +6170,7 @@ l164:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
 l167:
 	VMOVUPS      (R8), Z3
@@ -6181,8 +6181,8 @@ l167:
 	VBROADCASTSS (R9)(BX*2), Z4
 	VPDPBUSD     Z3, Z4, Z2
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R11, DI
+	ADDQ         $0x04, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l167
@@ -6230,7 +6230,7 @@ l166:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
 l169:
 	VMOVUPS      (R8), Z2
@@ -6239,8 +6239,8 @@ l169:
 	VBROADCASTSS (R9)(BX*1), Z3
 	VPDPBUSD     Z2, Z3, Z1
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R11, DI
+	ADDQ         $0x04, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l169
@@ -6279,15 +6279,15 @@ l168:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
 l171:
 	VMOVUPS      (R8), Z1
 	VBROADCASTSS (R9), Z2
 	VPDPBUSD     Z1, Z2, Z0
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R11, DI
+	ADDQ         $0x04, R9
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x01, R10
 	JGT          l171
@@ -6316,6 +6316,1072 @@ l115:
 	VZEROUPPER
 	RET
 
+// func tileInt7AVX512(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VNNI, MMX+
+TEXT ·tileInt7AVX512(SB), NOSPLIT, $0-168
+	MOVQ c_base+0(FP), AX
+	MOVQ add_base+32(FP), CX
+	MOVQ a_base+64(FP), DX
+	MOVQ rowStep+88(FP), BX
+	SHLQ $0x02, BX
+	MOVQ rows+128(FP), SI
+	MOVQ b_base+104(FP), DI
+	ADDQ ahead+152(FP), DI
+	CMPQ cols+136(FP), $0x40
+	JLT  l173
+
+l174:
+	CMPQ    SI, $0x05
+	JLT     l175
+	CMPQ    SI, $0x06
+	JEQ     l175
+	MOVQ    b_base+104(FP), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS (R8), Z4
+	VMOVUPS 64(R8), Z5
+	VMOVUPS 128(R8), Z6
+	VMOVUPS 192(R8), Z7
+	VMOVUPS (R8), Z8
+	VMOVUPS 64(R8), Z9
+	VMOVUPS 128(R8), Z10
+	VMOVUPS 192(R8), Z11
+	VMOVUPS (R8), Z12
+	VMOVUPS 64(R8), Z13
+	VMOVUPS 128(R8), Z14
+	VMOVUPS 192(R8), Z15
+	VMOVUPS (R8), Z16
+	VMOVUPS 64(R8), Z17
+	VMOVUPS 128(R8), Z18
+	VMOVUPS 192(R8), Z19
+	ADDQ    $0x00000100, R8
+	MOVQ    DX, R9
+	LEAQ    (BX)(BX*2), R10
+	ADDQ    R9, R10
+	MOVQ    depth+144(FP), R11
+	MOVQ    depthStep+96(FP), R12
+	SHLQ    $0x02, R12
+	MOVQ    pace+160(FP), R12
+
+l176:
+	VMOVUPS      (R8), Z20
+	VMOVUPS      64(R8), Z21
+	VMOVUPS      128(R8), Z22
+	VMOVUPS      192(R8), Z23
+	VMOVUPS      256(R8), Z24
+	VMOVUPS      320(R8), Z25
+	VMOVUPS      384(R8), Z26
+	VMOVUPS      448(R8), Z27
+	VPBROADCASTD (R9), Z28
+	VPBROADCASTD 4(R9), Z29
+	VPADDB       Z24, Z28, Z30
+	VPADDB       Z20, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z0
+	VPADDB       Z25, Z28, Z30
+	VPADDB       Z21, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z1
+	VPADDB       Z26, Z28, Z30
+	VPADDB       Z22, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z2
+	VPADDB       Z27, Z28, Z30
+	VPADDB       Z23, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z3
+	VPBROADCASTD (R9)(BX*1), Z28
+	VPBROADCASTD 4(R9)(BX*1), Z29
+	VPADDB       Z24, Z28, Z30
+	VPADDB       Z20, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z4
+	VPADDB       Z25, Z28, Z30
+	VPADDB       Z21, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z5
+	VPADDB       Z26, Z28, Z30
+	VPADDB       Z22, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z6
+	VPADDB       Z27, Z28, Z30
+	VPADDB       Z23, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z7
+	VPBROADCASTD (R9)(BX*2), Z28
+	VPBROADCASTD 4(R9)(BX*2), Z29
+	VPADDB       Z24, Z28, Z30
+	VPADDB       Z20, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z8
+	VPADDB       Z25, Z28, Z30
+	VPADDB       Z21, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z9
+	VPADDB       Z26, Z28, Z30
+	VPADDB       Z22, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z10
+	VPADDB       Z27, Z28, Z30
+	VPADDB       Z23, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z11
+	VPBROADCASTD (R10), Z28
+	VPBROADCASTD 4(R10), Z29
+	VPADDB       Z24, Z28, Z30
+	VPADDB       Z20, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z12
+	VPADDB       Z25, Z28, Z30
+	VPADDB       Z21, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z13
+	VPADDB       Z26, Z28, Z30
+	VPADDB       Z22, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z14
+	VPADDB       Z27, Z28, Z30
+	VPADDB       Z23, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z15
+	VPBROADCASTD (R10)(BX*1), Z28
+	VPBROADCASTD 4(R10)(BX*1), Z29
+	VPADDB       Z24, Z28, Z30
+	VPADDB       Z20, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z16
+	VPADDB       Z25, Z28, Z30
+	VPADDB       Z21, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z17
+	VPADDB       Z26, Z28, Z30
+	VPADDB       Z22, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z18
+	VPADDB       Z27, Z28, Z30
+	VPADDB       Z23, Z29, Z31
+	VPDPBUSD     Z31, Z30, Z19
+	VMOVUPS      512(R8), Z20
+	VMOVUPS      576(R8), Z21
+	VMOVUPS      640(R8), Z22
+	VMOVUPS      704(R8), Z23
+	VBROADCASTSS 8(R9), Z24
+	VPDPBUSD     Z20, Z24, Z0
+	VPDPBUSD     Z21, Z24, Z1
+	VPDPBUSD     Z22, Z24, Z2
+	VPDPBUSD     Z23, Z24, Z3
+	VBROADCASTSS 8(R9)(BX*1), Z24
+	VPDPBUSD     Z20, Z24, Z4
+	VPDPBUSD     Z21, Z24, Z5
+	VPDPBUSD     Z22, Z24, Z6
+	VPDPBUSD     Z23, Z24, Z7
+	VBROADCASTSS 8(R9)(BX*2), Z24
+	VPDPBUSD     Z20, Z24, Z8
+	VPDPBUSD     Z21, Z24, Z9
+	VPDPBUSD     Z22, Z24, Z10
+	VPDPBUSD     Z23, Z24, Z11
+	VBROADCASTSS 8(R10), Z24
+	VPDPBUSD     Z20, Z24, Z12
+	VPDPBUSD     Z21, Z24, Z13
+	VPDPBUSD     Z22, Z24, Z14
+	VPDPBUSD     Z23, Z24, Z15
+	VBROADCASTSS 8(R10)(BX*1), Z24
+	VPDPBUSD     Z20, Z24, Z16
+	VPDPBUSD     Z21, Z24, Z17
+	VPDPBUSD     Z22, Z24, Z18
+	VPDPBUSD     Z23, Z24, Z19
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x0c, R9
+	ADDQ         $0x0c, R10
+	ADDQ         $0x00000300, R8
+	SUBQ         $0x03, R11
+	JGT          l176
+	MOVQ         ldc+24(FP), R11
+	SHLQ         $0x02, R11
+	MOVQ         ldAdd+56(FP), R12
+	SHLQ         $0x02, R12
+	VBROADCASTSS (R9), Z20
+	VPBROADCASTD 4(R9), Z21
+	VPSUBD       Z21, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (R8), Z0, Z0
+	VFMADD213PS  (CX), Z20, Z0
+	VMOVUPS      Z0, (AX)
+	VPSUBD       Z21, Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(R8), Z1, Z1
+	VFMADD213PS  64(CX), Z20, Z1
+	VMOVUPS      Z1, 64(AX)
+	VPSUBD       Z21, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       128(R8), Z2, Z2
+	VFMADD213PS  128(CX), Z20, Z2
+	VMOVUPS      Z2, 128(AX)
+	VPSUBD       Z21, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       192(R8), Z3, Z3
+	VFMADD213PS  192(CX), Z20, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         R11, AX
+	ADDQ         R12, CX
+	ADDQ         BX, DX
+	VBROADCASTSS (R9)(BX*1), Z20
+	VPBROADCASTD 4(R9)(BX*1), Z21
+	VPSUBD       Z21, Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       (R8), Z4, Z4
+	VFMADD213PS  (CX), Z20, Z4
+	VMOVUPS      Z4, (AX)
+	VPSUBD       Z21, Z5, Z5
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       64(R8), Z5, Z5
+	VFMADD213PS  64(CX), Z20, Z5
+	VMOVUPS      Z5, 64(AX)
+	VPSUBD       Z21, Z6, Z6
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       128(R8), Z6, Z6
+	VFMADD213PS  128(CX), Z20, Z6
+	VMOVUPS      Z6, 128(AX)
+	VPSUBD       Z21, Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       192(R8), Z7, Z7
+	VFMADD213PS  192(CX), Z20, Z7
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         R11, AX
+	ADDQ         R12, CX
+	ADDQ         BX, DX
+	VBROADCASTSS (R9)(BX*2), Z20
+	VPBROADCASTD 4(R9)(BX*2), Z21
+	VPSUBD       Z21, Z8, Z8
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       (R8), Z8, Z8
+	VFMADD213PS  (CX), Z20, Z8
+	VMOVUPS      Z8, (AX)
+	VPSUBD       Z21, Z9, Z9
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       64(R8), Z9, Z9
+	VFMADD213PS  64(CX), Z20, Z9
+	VMOVUPS      Z9, 64(AX)
+	VPSUBD       Z21, Z10, Z10
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       128(R8), Z10, Z10
+	VFMADD213PS  128(CX), Z20, Z10
+	VMOVUPS      Z10, 128(AX)
+	VPSUBD       Z21, Z11, Z11
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       192(R8), Z11, Z11
+	VFMADD213PS  192(CX), Z20, Z11
+	VMOVUPS      Z11, 192(AX)
+	ADDQ         R11, AX
+	ADDQ         R12, CX
+	ADDQ         BX, DX
+	VBROADCASTSS (R10), Z20
+	VPBROADCASTD 4(R10), Z21
+	VPSUBD       Z21, Z12, Z12
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       (R8), Z12, Z12
+	VFMADD213PS  (CX), Z20, Z12
+	VMOVUPS      Z12, (AX)
+	VPSUBD       Z21, Z13, Z13
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       64(R8), Z13, Z13
+	VFMADD213PS  64(CX), Z20, Z13
+	VMOVUPS      Z13, 64(AX)
+	VPSUBD       Z21, Z14, Z14
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       128(R8), Z14, Z14
+	VFMADD213PS  128(CX), Z20, Z14
+	VMOVUPS      Z14, 128(AX)
+	VPSUBD       Z21, Z15, Z15
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       192(R8), Z15, Z15
+	VFMADD213PS  192(CX), Z20, Z15
+	VMOVUPS      Z15, 192(AX)
+	ADDQ         R11, AX
+	ADDQ         R12, CX
+	ADDQ         BX, DX
+	VBROADCASTSS (R10)(BX*1), Z20
+	VPBROADCASTD 4(R10)(BX*1), Z21
+	VPSUBD       Z21, Z16, Z16
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       (R8), Z16, Z16
+	VFMADD213PS  (CX), Z20, Z16
+	VMOVUPS      Z16, (AX)
+	VPSUBD       Z21, Z17, Z17
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       64(R8), Z17, Z17
+	VFMADD213PS  64(CX), Z20, Z17
+	VMOVUPS      Z17, 64(AX)
+	VPSUBD       Z21, Z18, Z18
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       128(R8), Z18, Z18
+	VFMADD213PS  128(CX), Z20, Z18
+	VMOVUPS      Z18, 128(AX)
+	VPSUBD       Z21, Z19, Z19
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       192(R8), Z19, Z19
+	VFMADD213PS  192(CX), Z20, Z19
+	VMOVUPS      Z19, 192(AX)
+	ADDQ         R11, AX
+	ADDQ         R12, CX
+	ADDQ         BX, DX
+	SUBQ         $0x05, SI
+	JMP          l174
+
+l175:
+	CMPQ    SI, $0x04
+	JLT     l177
+	MOVQ    b_base+104(FP), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS (R8), Z4
+	VMOVUPS 64(R8), Z5
+	VMOVUPS 128(R8), Z6
+	VMOVUPS 192(R8), Z7
+	VMOVUPS (R8), Z8
+	VMOVUPS 64(R8), Z9
+	VMOVUPS 128(R8), Z10
+	VMOVUPS 192(R8), Z11
+	VMOVUPS (R8), Z12
+	VMOVUPS 64(R8), Z13
+	VMOVUPS 128(R8), Z14
+	VMOVUPS 192(R8), Z15
+	ADDQ    $0x00000100, R8
+	MOVQ    DX, R9
+	LEAQ    (BX)(BX*2), R10
+	ADDQ    R9, R10
+	MOVQ    depth+144(FP), R11
+	MOVQ    depthStep+96(FP), R12
+	SHLQ    $0x02, R12
+	MOVQ    pace+160(FP), R12
+
+l178:
+	VMOVUPS      (R8), Z16
+	VMOVUPS      64(R8), Z17
+	VMOVUPS      128(R8), Z18
+	VMOVUPS      192(R8), Z19
+	VMOVUPS      256(R8), Z20
+	VMOVUPS      320(R8), Z21
+	VMOVUPS      384(R8), Z22
+	VMOVUPS      448(R8), Z23
+	VPBROADCASTD (R9), Z24
+	VPBROADCASTD 4(R9), Z25
+	VPADDB       Z20, Z24, Z26
+	VPADDB       Z16, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z0
+	VPADDB       Z21, Z24, Z26
+	VPADDB       Z17, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z1
+	VPADDB       Z22, Z24, Z26
+	VPADDB       Z18, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z2
+	VPADDB       Z23, Z24, Z26
+	VPADDB       Z19, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z3
+	VPBROADCASTD (R9)(BX*1), Z24
+	VPBROADCASTD 4(R9)(BX*1), Z25
+	VPADDB       Z20, Z24, Z26
+	VPADDB       Z16, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z4
+	VPADDB       Z21, Z24, Z26
+	VPADDB       Z17, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z5
+	VPADDB       Z22, Z24, Z26
+	VPADDB       Z18, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z6
+	VPADDB       Z23, Z24, Z26
+	VPADDB       Z19, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z7
+	VPBROADCASTD (R9)(BX*2), Z24
+	VPBROADCASTD 4(R9)(BX*2), Z25
+	VPADDB       Z20, Z24, Z26
+	VPADDB       Z16, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z8
+	VPADDB       Z21, Z24, Z26
+	VPADDB       Z17, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z9
+	VPADDB       Z22, Z24, Z26
+	VPADDB       Z18, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z10
+	VPADDB       Z23, Z24, Z26
+	VPADDB       Z19, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z11
+	VPBROADCASTD (R10), Z24
+	VPBROADCASTD 4(R10), Z25
+	VPADDB       Z20, Z24, Z26
+	VPADDB       Z16, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z12
+	VPADDB       Z21, Z24, Z26
+	VPADDB       Z17, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z13
+	VPADDB       Z22, Z24, Z26
+	VPADDB       Z18, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z14
+	VPADDB       Z23, Z24, Z26
+	VPADDB       Z19, Z25, Z27
+	VPDPBUSD     Z27, Z26, Z15
+	VMOVUPS      512(R8), Z16
+	VMOVUPS      576(R8), Z17
+	VMOVUPS      640(R8), Z18
+	VMOVUPS      704(R8), Z19
+	VBROADCASTSS 8(R9), Z20
+	VPDPBUSD     Z16, Z20, Z0
+	VPDPBUSD     Z17, Z20, Z1
+	VPDPBUSD     Z18, Z20, Z2
+	VPDPBUSD     Z19, Z20, Z3
+	VBROADCASTSS 8(R9)(BX*1), Z20
+	VPDPBUSD     Z16, Z20, Z4
+	VPDPBUSD     Z17, Z20, Z5
+	VPDPBUSD     Z18, Z20, Z6
+	VPDPBUSD     Z19, Z20, Z7
+	VBROADCASTSS 8(R9)(BX*2), Z20
+	VPDPBUSD     Z16, Z20, Z8
+	VPDPBUSD     Z17, Z20, Z9
+	VPDPBUSD     Z18, Z20, Z10
+	VPDPBUSD     Z19, Z20, Z11
+	VBROADCASTSS 8(R10), Z20
+	VPDPBUSD     Z16, Z20, Z12
+	VPDPBUSD     Z17, Z20, Z13
+	VPDPBUSD     Z18, Z20, Z14
+	VPDPBUSD     Z19, Z20, Z15
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x0c, R9
+	ADDQ         $0x0c, R10
+	ADDQ         $0x00000300, R8
+	SUBQ         $0x03, R11
+	JGT          l178
+	MOVQ         ldc+24(FP), R11
+	SHLQ         $0x02, R11
+	MOVQ         ldAdd+56(FP), R12
+	SHLQ         $0x02, R12
+	VBROADCASTSS (R9), Z16
+	VPBROADCASTD 4(R9), Z17
+	VPSUBD       Z17, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (R8), Z0, Z0
+	VFMADD213PS  (CX), Z16, Z0
+	VMOVUPS      Z0, (AX)
+	VPSUBD       Z17, Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(R8), Z1, Z1
+	VFMADD213PS  64(CX), Z16, Z1
+	VMOVUPS      Z1, 64(AX)
+	VPSUBD       Z17, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       128(R8), Z2, Z2
+	VFMADD213PS  128(CX), Z16, Z2
+	VMOVUPS      Z2, 128(AX)
+	VPSUBD       Z17, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       192(R8), Z3, Z3
+	VFMADD213PS  192(CX), Z16, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         R11, AX
+	ADDQ         R12, CX
+	ADDQ         BX, DX
+	VBROADCASTSS (R9)(BX*1), Z16
+	VPBROADCASTD 4(R9)(BX*1), Z17
+	VPSUBD       Z17, Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       (R8), Z4, Z4
+	VFMADD213PS  (CX), Z16, Z4
+	VMOVUPS      Z4, (AX)
+	VPSUBD       Z17, Z5, Z5
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       64(R8), Z5, Z5
+	VFMADD213PS  64(CX), Z16, Z5
+	VMOVUPS      Z5, 64(AX)
+	VPSUBD       Z17, Z6, Z6
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       128(R8), Z6, Z6
+	VFMADD213PS  128(CX), Z16, Z6
+	VMOVUPS      Z6, 128(AX)
+	VPSUBD       Z17, Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       192(R8), Z7, Z7
+	VFMADD213PS  192(CX), Z16, Z7
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         R11, AX
+	ADDQ         R12, CX
+	ADDQ         BX, DX
+	VBROADCASTSS (R9)(BX*2), Z16
+	VPBROADCASTD 4(R9)(BX*2), Z17
+	VPSUBD       Z17, Z8, Z8
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       (R8), Z8, Z8
+	VFMADD213PS  (CX), Z16, Z8
+	VMOVUPS      Z8, (AX)
+	VPSUBD       Z17, Z9, Z9
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       64(R8), Z9, Z9
+	VFMADD213PS  64(CX), Z16, Z9
+	VMOVUPS      Z9, 64(AX)
+	VPSUBD       Z17, Z10, Z10
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       128(R8), Z10, Z10
+	VFMADD213PS  128(CX), Z16, Z10
+	VMOVUPS      Z10, 128(AX)
+	VPSUBD       Z17, Z11, Z11
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       192(R8), Z11, Z11
+	VFMADD213PS  192(CX), Z16, Z11
+	VMOVUPS      Z11, 192(AX)
+	ADDQ         R11, AX
+	ADDQ         R12, CX
+	ADDQ         BX, DX
+	VBROADCASTSS (R10), Z16
+	VPBROADCASTD 4(R10), Z17
+	VPSUBD       Z17, Z12, Z12
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       (R8), Z12, Z12
+	VFMADD213PS  (CX), Z16, Z12
+	VMOVUPS      Z12, (AX)
+	VPSUBD       Z17, Z13, Z13
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       64(R8), Z13, Z13
+	VFMADD213PS  64(CX), Z16, Z13
+	VMOVUPS      Z13, 64(AX)
+	VPSUBD       Z17, Z14, Z14
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       128(R8), Z14, Z14
+	VFMADD213PS  128(CX), Z16, Z14
+	VMOVUPS      Z14, 128(AX)
+	VPSUBD       Z17, Z15, Z15
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       192(R8), Z15, Z15
+	VFMADD213PS  192(CX), Z16, Z15
+	VMOVUPS      Z15, 192(AX)
+	ADDQ         R11, AX
+	ADDQ         R12, CX
+	ADDQ         BX, DX
+	SUBQ         $0x04, SI
+	JMP          l174
+
+l177:
+	CMPQ    SI, $0x03
+	JLT     l179
+	MOVQ    b_base+104(FP), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS (R8), Z4
+	VMOVUPS 64(R8), Z5
+	VMOVUPS 128(R8), Z6
+	VMOVUPS 192(R8), Z7
+	VMOVUPS (R8), Z8
+	VMOVUPS 64(R8), Z9
+	VMOVUPS 128(R8), Z10
+	VMOVUPS 192(R8), Z11
+	ADDQ    $0x00000100, R8
+	MOVQ    DX, R9
+	LEAQ    (BX)(BX*2), R10
+	ADDQ    R9, R10
+	MOVQ    depth+144(FP), R10
+	MOVQ    depthStep+96(FP), R11
+	SHLQ    $0x02, R11
+	MOVQ    pace+160(FP), R11
+
+l180:
+	VMOVUPS      (R8), Z12
+	VMOVUPS      64(R8), Z13
+	VMOVUPS      128(R8), Z14
+	VMOVUPS      192(R8), Z15
+	VMOVUPS      256(R8), Z16
+	VMOVUPS      320(R8), Z17
+	VMOVUPS      384(R8), Z18
+	VMOVUPS      448(R8), Z19
+	VPBROADCASTD (R9), Z20
+	VPBROADCASTD 4(R9), Z21
+	VPADDB       Z16, Z20, Z22
+	VPADDB       Z12, Z21, Z23
+	VPDPBUSD     Z23, Z22, Z0
+	VPADDB       Z17, Z20, Z22
+	VPADDB       Z13, Z21, Z23
+	VPDPBUSD     Z23, Z22, Z1
+	VPADDB       Z18, Z20, Z22
+	VPADDB       Z14, Z21, Z23
+	VPDPBUSD     Z23, Z22, Z2
+	VPADDB       Z19, Z20, Z22
+	VPADDB       Z15, Z21, Z23
+	VPDPBUSD     Z23, Z22, Z3
+	VPBROADCASTD (R9)(BX*1), Z20
+	VPBROADCASTD 4(R9)(BX*1), Z21
+	VPADDB       Z16, Z20, Z22
+	VPADDB       Z12, Z21, Z23
+	VPDPBUSD     Z23, Z22, Z4
+	VPADDB       Z17, Z20, Z22
+	VPADDB       Z13, Z21, Z23
+	VPDPBUSD     Z23, Z22, Z5
+	VPADDB       Z18, Z20, Z22
+	VPADDB       Z14, Z21, Z23
+	VPDPBUSD     Z23, Z22, Z6
+	VPADDB       Z19, Z20, Z22
+	VPADDB       Z15, Z21, Z23
+	VPDPBUSD     Z23, Z22, Z7
+	VPBROADCASTD (R9)(BX*2), Z20
+	VPBROADCASTD 4(R9)(BX*2), Z21
+	VPADDB       Z16, Z20, Z22
+	VPADDB       Z12, Z21, Z23
+	VPDPBUSD     Z23, Z22, Z8
+	VPADDB       Z17, Z20, Z22
+	VPADDB       Z13, Z21, Z23
+	VPDPBUSD     Z23, Z22, Z9
+	VPADDB       Z18, Z20, Z22
+	VPADDB       Z14, Z21, Z23
+	VPDPBUSD     Z23, Z22, Z10
+	VPADDB       Z19, Z20, Z22
+	VPADDB       Z15, Z21, Z23
+	VPDPBUSD     Z23, Z22, Z11
+	VMOVUPS      512(R8), Z12
+	VMOVUPS      576(R8), Z13
+	VMOVUPS      640(R8), Z14
+	VMOVUPS      704(R8), Z15
+	VBROADCASTSS 8(R9), Z16
+	VPDPBUSD     Z12, Z16, Z0
+	VPDPBUSD     Z13, Z16, Z1
+	VPDPBUSD     Z14, Z16, Z2
+	VPDPBUSD     Z15, Z16, Z3
+	VBROADCASTSS 8(R9)(BX*1), Z16
+	VPDPBUSD     Z12, Z16, Z4
+	VPDPBUSD     Z13, Z16, Z5
+	VPDPBUSD     Z14, Z16, Z6
+	VPDPBUSD     Z15, Z16, Z7
+	VBROADCASTSS 8(R9)(BX*2), Z16
+	VPDPBUSD     Z12, Z16, Z8
+	VPDPBUSD     Z13, Z16, Z9
+	VPDPBUSD     Z14, Z16, Z10
+	VPDPBUSD     Z15, Z16, Z11
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	ADDQ         $0x0c, R9
+	ADDQ         $0x00000300, R8
+	SUBQ         $0x03, R10
+	JGT          l180
+	MOVQ         ldc+24(FP), R10
+	SHLQ         $0x02, R10
+	MOVQ         ldAdd+56(FP), R11
+	SHLQ         $0x02, R11
+	VBROADCASTSS (R9), Z12
+	VPBROADCASTD 4(R9), Z13
+	VPSUBD       Z13, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (R8), Z0, Z0
+	VFMADD213PS  (CX), Z12, Z0
+	VMOVUPS      Z0, (AX)
+	VPSUBD       Z13, Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(R8), Z1, Z1
+	VFMADD213PS  64(CX), Z12, Z1
+	VMOVUPS      Z1, 64(AX)
+	VPSUBD       Z13, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       128(R8), Z2, Z2
+	VFMADD213PS  128(CX), Z12, Z2
+	VMOVUPS      Z2, 128(AX)
+	VPSUBD       Z13, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       192(R8), Z3, Z3
+	VFMADD213PS  192(CX), Z12, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         R10, AX
+	ADDQ         R11, CX
+	ADDQ         BX, DX
+	VBROADCASTSS (R9)(BX*1), Z12
+	VPBROADCASTD 4(R9)(BX*1), Z13
+	VPSUBD       Z13, Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       (R8), Z4, Z4
+	VFMADD213PS  (CX), Z12, Z4
+	VMOVUPS      Z4, (AX)
+	VPSUBD       Z13, Z5, Z5
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       64(R8), Z5, Z5
+	VFMADD213PS  64(CX), Z12, Z5
+	VMOVUPS      Z5, 64(AX)
+	VPSUBD       Z13, Z6, Z6
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       128(R8), Z6, Z6
+	VFMADD213PS  128(CX), Z12, Z6
+	VMOVUPS      Z6, 128(AX)
+	VPSUBD       Z13, Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       192(R8), Z7, Z7
+	VFMADD213PS  192(CX), Z12, Z7
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         R10, AX
+	ADDQ         R11, CX
+	ADDQ         BX, DX
+	VBROADCASTSS (R9)(BX*2), Z12
+	VPBROADCASTD 4(R9)(BX*2), Z13
+	VPSUBD       Z13, Z8, Z8
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       (R8), Z8, Z8
+	VFMADD213PS  (CX), Z12, Z8
+	VMOVUPS      Z8, (AX)
+	VPSUBD       Z13, Z9, Z9
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       64(R8), Z9, Z9
+	VFMADD213PS  64(CX), Z12, Z9
+	VMOVUPS      Z9, 64(AX)
+	VPSUBD       Z13, Z10, Z10
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       128(R8), Z10, Z10
+	VFMADD213PS  128(CX), Z12, Z10
+	VMOVUPS      Z10, 128(AX)
+	VPSUBD       Z13, Z11, Z11
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       192(R8), Z11, Z11
+	VFMADD213PS  192(CX), Z12, Z11
+	VMOVUPS      Z11, 192(AX)
+	ADDQ         R10, AX
+	ADDQ         R11, CX
+	ADDQ         BX, DX
+	SUBQ         $0x03, SI
+	JMP          l174
+
+l179:
+	CMPQ    SI, $0x02
+	JLT     l181
+	MOVQ    b_base+104(FP), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS (R8), Z4
+	VMOVUPS 64(R8), Z5
+	VMOVUPS 128(R8), Z6
+	VMOVUPS 192(R8), Z7
+	ADDQ    $0x00000100, R8
+	MOVQ    DX, R9
+	LEAQ    (BX)(BX*2), R10
+	ADDQ    R9, R10
+	MOVQ    depth+144(FP), R10
+	MOVQ    depthStep+96(FP), R11
+	SHLQ    $0x02, R11
+	MOVQ    pace+160(FP), R11
+
+l182:
+	VMOVUPS      (R8), Z8
+	VMOVUPS      64(R8), Z9
+	VMOVUPS      128(R8), Z10
+	VMOVUPS      192(R8), Z11
+	VMOVUPS      256(R8), Z12
+	VMOVUPS      320(R8), Z13
+	VMOVUPS      384(R8), Z14
+	VMOVUPS      448(R8), Z15
+	VPBROADCASTD (R9), Z16
+	VPBROADCASTD 4(R9), Z17
+	VPADDB       Z12, Z16, Z18
+	VPADDB       Z8, Z17, Z19
+	VPDPBUSD     Z19, Z18, Z0
+	VPADDB       Z13, Z16, Z18
+	VPADDB       Z9, Z17, Z19
+	VPDPBUSD     Z19, Z18, Z1
+	VPADDB       Z14, Z16, Z18
+	VPADDB       Z10, Z17, Z19
+	VPDPBUSD     Z19, Z18, Z2
+	VPADDB       Z15, Z16, Z18
+	VPADDB       Z11, Z17, Z19
+	VPDPBUSD     Z19, Z18, Z3
+	VPBROADCASTD (R9)(BX*1), Z16
+	VPBROADCASTD 4(R9)(BX*1), Z17
+	VPADDB       Z12, Z16, Z18
+	VPADDB       Z8, Z17, Z19
+	VPDPBUSD     Z19, Z18, Z4
+	VPADDB       Z13, Z16, Z18
+	VPADDB       Z9, Z17, Z19
+	VPDPBUSD     Z19, Z18, Z5
+	VPADDB       Z14, Z16, Z18
+	VPADDB       Z10, Z17, Z19
+	VPDPBUSD     Z19, Z18, Z6
+	VPADDB       Z15, Z16, Z18
+	VPADDB       Z11, Z17, Z19
+	VPDPBUSD     Z19, Z18, Z7
+	VMOVUPS      512(R8), Z8
+	VMOVUPS      576(R8), Z9
+	VMOVUPS      640(R8), Z10
+	VMOVUPS      704(R8), Z11
+	VBROADCASTSS 8(R9), Z12
+	VPDPBUSD     Z8, Z12, Z0
+	VPDPBUSD     Z9, Z12, Z1
+	VPDPBUSD     Z10, Z12, Z2
+	VPDPBUSD     Z11, Z12, Z3
+	VBROADCASTSS 8(R9)(BX*1), Z12
+	VPDPBUSD     Z8, Z12, Z4
+	VPDPBUSD     Z9, Z12, Z5
+	VPDPBUSD     Z10, Z12, Z6
+	VPDPBUSD     Z11, Z12, Z7
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	ADDQ         $0x0c, R9
+	ADDQ         $0x00000300, R8
+	SUBQ         $0x03, R10
+	JGT          l182
+	MOVQ         ldc+24(FP), R10
+	SHLQ         $0x02, R10
+	MOVQ         ldAdd+56(FP), R11
+	SHLQ         $0x02, R11
+	VBROADCASTSS (R9), Z8
+	VPBROADCASTD 4(R9), Z9
+	VPSUBD       Z9, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (R8), Z0, Z0
+	VFMADD213PS  (CX), Z8, Z0
+	VMOVUPS      Z0, (AX)
+	VPSUBD       Z9, Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(R8), Z1, Z1
+	VFMADD213PS  64(CX), Z8, Z1
+	VMOVUPS      Z1, 64(AX)
+	VPSUBD       Z9, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       128(R8), Z2, Z2
+	VFMADD213PS  128(CX), Z8, Z2
+	VMOVUPS      Z2, 128(AX)
+	VPSUBD       Z9, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       192(R8), Z3, Z3
+	VFMADD213PS  192(CX), Z8, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         R10, AX
+	ADDQ         R11, CX
+	ADDQ         BX, DX
+	VBROADCASTSS (R9)(BX*1), Z8
+	VPBROADCASTD 4(R9)(BX*1), Z9
+	VPSUBD       Z9, Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       (R8), Z4, Z4
+	VFMADD213PS  (CX), Z8, Z4
+	VMOVUPS      Z4, (AX)
+	VPSUBD       Z9, Z5, Z5
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       64(R8), Z5, Z5
+	VFMADD213PS  64(CX), Z8, Z5
+	VMOVUPS      Z5, 64(AX)
+	VPSUBD       Z9, Z6, Z6
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       128(R8), Z6, Z6
+	VFMADD213PS  128(CX), Z8, Z6
+	VMOVUPS      Z6, 128(AX)
+	VPSUBD       Z9, Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       192(R8), Z7, Z7
+	VFMADD213PS  192(CX), Z8, Z7
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         R10, AX
+	ADDQ         R11, CX
+	ADDQ         BX, DX
+	SUBQ         $0x02, SI
+	JMP          l174
+
+l181:
+	CMPQ    SI, $0x01
+	JLT     l183
+	MOVQ    b_base+104(FP), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	ADDQ    $0x00000100, R8
+	MOVQ    DX, R9
+	LEAQ    (BX)(BX*2), R10
+	ADDQ    R9, R10
+	MOVQ    depth+144(FP), R10
+	MOVQ    depthStep+96(FP), R11
+	SHLQ    $0x02, R11
+	MOVQ    pace+160(FP), R11
+
+l184:
+	VMOVUPS      (R8), Z4
+	VMOVUPS      64(R8), Z5
+	VMOVUPS      128(R8), Z6
+	VMOVUPS      192(R8), Z7
+	VMOVUPS      256(R8), Z8
+	VMOVUPS      320(R8), Z9
+	VMOVUPS      384(R8), Z10
+	VMOVUPS      448(R8), Z11
+	VPBROADCASTD (R9), Z12
+	VPBROADCASTD 4(R9), Z13
+	VPADDB       Z8, Z12, Z14
+	VPADDB       Z4, Z13, Z15
+	VPDPBUSD     Z15, Z14, Z0
+	VPADDB       Z9, Z12, Z14
+	VPADDB       Z5, Z13, Z15
+	VPDPBUSD     Z15, Z14, Z1
+	VPADDB       Z10, Z12, Z14
+	VPADDB       Z6, Z13, Z15
+	VPDPBUSD     Z15, Z14, Z2
+	VPADDB       Z11, Z12, Z14
+	VPADDB       Z7, Z13, Z15
+	VPDPBUSD     Z15, Z14, Z3
+	VMOVUPS      512(R8), Z4
+	VMOVUPS      576(R8), Z5
+	VMOVUPS      640(R8), Z6
+	VMOVUPS      704(R8), Z7
+	VBROADCASTSS 8(R9), Z8
+	VPDPBUSD     Z4, Z8, Z0
+	VPDPBUSD     Z5, Z8, Z1
+	VPDPBUSD     Z6, Z8, Z2
+	VPDPBUSD     Z7, Z8, Z3
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	ADDQ         $0x0c, R9
+	ADDQ         $0x00000300, R8
+	SUBQ         $0x03, R10
+	JGT          l184
+	MOVQ         ldc+24(FP), R10
+	SHLQ         $0x02, R10
+	MOVQ         ldAdd+56(FP), R11
+	SHLQ         $0x02, R11
+	VBROADCASTSS (R9), Z4
+	VPBROADCASTD 4(R9), Z5
+	VPSUBD       Z5, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (R8), Z0, Z0
+	VFMADD213PS  (CX), Z4, Z0
+	VMOVUPS      Z0, (AX)
+	VPSUBD       Z5, Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(R8), Z1, Z1
+	VFMADD213PS  64(CX), Z4, Z1
+	VMOVUPS      Z1, 64(AX)
+	VPSUBD       Z5, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       128(R8), Z2, Z2
+	VFMADD213PS  128(CX), Z4, Z2
+	VMOVUPS      Z2, 128(AX)
+	VPSUBD       Z5, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       192(R8), Z3, Z3
+	VFMADD213PS  192(CX), Z4, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         R10, AX
+	ADDQ         R11, CX
+	ADDQ         BX, DX
+	SUBQ         $0x01, SI
+	JMP          l174
+
+l183:
+	JMP l172
+
+l173:
+	NOP
+
+l172:
+	VZEROUPPER
+	RET
+
+// func pairSumsAVX512(lines []uint32, ld int, rows int, depth int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·pairSumsAVX512(SB), NOSPLIT, $0-48
+	MOVQ    lines_base+0(FP), AX
+	MOVQ    ld+24(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    depth+40(FP), DX
+	VMOVUPS c0<>+0(SB), Z0
+	VMOVUPS c1<>+0(SB), Z1
+	VMOVUPS c2<>+0(SB), Z2
+	VMOVUPS c3<>+0(SB), Z3
+	VMOVUPS c4<>+0(SB), Z4
+	MOVQ    rows+32(FP), BX
+
+l185:
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	XORQ   SI, SI
+
+l186:
+	VPADDB     (AX)(SI*4), Z3, Z5
+	VPADDB     4(AX)(SI*4), Z4, Z6
+	VANDPS     Z0, Z5, Z5
+	VPDPBUSD   Z6, Z5, Z7
+	VPADDB     64(AX)(SI*4), Z3, Z5
+	VPADDB     68(AX)(SI*4), Z4, Z6
+	VANDPS     Z1, Z5, Z5
+	VPDPBUSD   Z6, Z5, Z8
+	VPADDB     128(AX)(SI*4), Z3, Z5
+	VPADDB     132(AX)(SI*4), Z4, Z6
+	VANDPS     Z2, Z5, Z5
+	VPDPBUSD   Z6, Z5, Z9
+	ADDQ       $0x00000030, SI
+	CMPQ       SI, DX
+	JLT        l186
+	VPADDD     Z8, Z7, Z5
+	VPADDD     Z9, Z5, Z5
+	VSHUFF32X4 $0x4e, Z5, Z5, Z6
+	VPADDD     Z6, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z6
+	VPADDD     Z6, Z5, Z5
+	VPERMILPS  $0x4e, Z5, Z6
+	VPADDD     Z6, Z5, Z5
+	VPERMILPS  $0xb1, Z5, Z6
+	VPADDD     Z6, Z5, Z5
+	VMOVSS     X5, 4(AX)(DX*4)
+	ADDQ       CX, AX
+	DECQ       BX
+	JNZ        l185
+	VZEROUPPER
+	RET
+
+DATA c0<>+0(SB)/8, $0x00000000ffffffff
+DATA c0<>+8(SB)/8, $0xffffffff00000000
+DATA c0<>+16(SB)/8, $0x0000000000000000
+DATA c0<>+24(SB)/8, $0x00000000ffffffff
+DATA c0<>+32(SB)/8, $0xffffffff00000000
+DATA c0<>+40(SB)/8, $0x0000000000000000
+DATA c0<>+48(SB)/8, $0x00000000ffffffff
+DATA c0<>+56(SB)/8, $0xffffffff00000000
+GLOBL c0<>(SB), RODATA|NOPTR, $64
+
+DATA c1<>+0(SB)/8, $0x0000000000000000
+DATA c1<>+8(SB)/8, $0x00000000ffffffff
+DATA c1<>+16(SB)/8, $0xffffffff00000000
+DATA c1<>+24(SB)/8, $0x0000000000000000
+DATA c1<>+32(SB)/8, $0x00000000ffffffff
+DATA c1<>+40(SB)/8, $0xffffffff00000000
+DATA c1<>+48(SB)/8, $0x0000000000000000
+DATA c1<>+56(SB)/8, $0x00000000ffffffff
+GLOBL c1<>(SB), RODATA|NOPTR, $64
+
+DATA c2<>+0(SB)/8, $0xffffffff00000000
+DATA c2<>+8(SB)/8, $0x0000000000000000
+DATA c2<>+16(SB)/8, $0x00000000ffffffff
+DATA c2<>+24(SB)/8, $0xffffffff00000000
+DATA c2<>+32(SB)/8, $0x0000000000000000
+DATA c2<>+40(SB)/8, $0x00000000ffffffff
+DATA c2<>+48(SB)/8, $0xffffffff00000000
+DATA c2<>+56(SB)/8, $0x0000000000000000
+GLOBL c2<>(SB), RODATA|NOPTR, $64
+
+DATA c3<>+0(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA c3<>+8(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA c3<>+16(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA c3<>+24(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA c3<>+32(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA c3<>+40(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA c3<>+48(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA c3<>+56(SB)/8, $0x3f3f3f3f3f3f3f3f
+GLOBL c3<>(SB), RODATA|NOPTR, $64
+
+DATA c4<>+0(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA c4<>+8(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA c4<>+16(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA c4<>+24(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA c4<>+32(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA c4<>+40(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA c4<>+48(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA c4<>+56(SB)/8, $0xc0c0c0c0c0c0c0c0
+GLOBL c4<>(SB), RODATA|NOPTR, $64
+
 // func narrowAVX512(dst []uint32, ldDst int, src []float32, ldSrc int, rows int, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·narrowAVX512(SB), NOSPLIT, $0-80
@@ -6327,20 +7393,20 @@ TEXT ·narrowAVX512(SB), NOSPLIT, $0-80
 	SHLQ $0x02, BX
 	MOVQ rows+64(FP), SI
 
-l172:
+l187:
 	MOVQ   DX, DI
 	MOVQ   AX, R8
 	MOVQ   cols+72(FP), R9
 	KXNORD K1, K1, K1
 
-l173:
+l188:
 	CMPQ  R9, $0x20
-	JGE   l174
+	JGE   l189
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R10
 	KMOVD R10, K1
 
-l174:
+l189:
 	KSHIFTRD   $0x10, K1, K2
 	VMOVUPS.Z  (DI), K1, Z0
 	VMOVUPS.Z  64(DI), K2, Z1
@@ -6351,11 +7417,11 @@ l174:
 	ADDQ       $0x00000080, DI
 	ADDQ       $0x40, R8
 	SUBQ       $0x20, R9
-	JGT        l173
+	JGT        l188
 	ADDQ       BX, DX
 	ADDQ       CX, AX
 	DECQ       SI
-	JNZ        l172
+	JNZ        l187
 	VZEROUPPER
 	RET
 
@@ -6369,26 +7435,26 @@ TEXT ·interleaveAVX512(SB), NOSPLIT, $0-80
 	MOVQ    ldSrc+56(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    rows+64(FP), SI
-	VMOVUPS c0<>+0(SB), Z0
+	VMOVUPS c5<>+0(SB), Z0
 
-l175:
+l190:
 	CMPQ   SI, $0x01
-	JLT    l177
-	JEQ    l176
+	JLT    l192
+	JEQ    l191
 	MOVQ   DX, DI
 	MOVQ   AX, R8
 	XORQ   R9, R9
 	MOVQ   cols+72(FP), R10
 	KXNORD K1, K1, K1
 
-l178:
+l193:
 	CMPQ  R10, $0x10
-	JGE   l179
+	JGE   l194
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R11
 	KMOVD R11, K1
 
-l179:
+l194:
 	VMOVUPS.Z  (DI), K1, Z1
 	PREFETCHT1 4096(DI)
 	PREFETCHT1 4096(DI)(BX*1)
@@ -6399,31 +7465,31 @@ l179:
 	ADDQ       $0x40, DI
 	ADDQ       $0x40, R9
 	ANDQ       $0x000000ff, R9
-	JNZ        l180
+	JNZ        l195
 	ADDQ       CX, R8
 
-l180:
+l195:
 	SUBQ $0x10, R10
-	JGT  l178
+	JGT  l193
 	LEAQ (DX)(BX*2), DX
 	ADDQ $0x00000100, AX
 	SUBQ $0x02, SI
-	JMP  l175
+	JMP  l190
 
-l176:
+l191:
 	MOVQ   AX, AX
 	XORQ   BX, BX
 	MOVQ   cols+72(FP), SI
 	KXNORD K1, K1, K1
 
-l181:
+l196:
 	CMPQ  SI, $0x10
-	JGE   l182
+	JGE   l197
 	MOVQ  $-1, DI
 	BZHIQ SI, DI, DI
 	KMOVD DI, K1
 
-l182:
+l197:
 	VMOVUPS.Z  (DX), K1, Z1
 	PREFETCHT1 4096(DX)
 	VXORPS     Z2, Z2, Z2
@@ -6433,48 +7499,48 @@ l182:
 	ADDQ       $0x40, DX
 	ADDQ       $0x40, BX
 	ANDQ       $0x000000ff, BX
-	JNZ        l183
+	JNZ        l198
 	ADDQ       CX, AX
 
-l183:
+l198:
 	SUBQ $0x10, SI
-	JGT  l181
+	JGT  l196
 
-l177:
+l192:
 	VZEROUPPER
 	RET
 
-DATA c0<>+0(SB)/8, $0x0011000100100000
-DATA c0<>+8(SB)/8, $0x0013000300120002
-DATA c0<>+16(SB)/8, $0x0015000500140004
-DATA c0<>+24(SB)/8, $0x0017000700160006
-DATA c0<>+32(SB)/8, $0x0019000900180008
-DATA c0<>+40(SB)/8, $0x001b000b001a000a
-DATA c0<>+48(SB)/8, $0x001d000d001c000c
-DATA c0<>+56(SB)/8, $0x001f000f001e000e
-GLOBL c0<>(SB), RODATA|NOPTR, $64
+DATA c5<>+0(SB)/8, $0x0011000100100000
+DATA c5<>+8(SB)/8, $0x0013000300120002
+DATA c5<>+16(SB)/8, $0x0015000500140004
+DATA c5<>+24(SB)/8, $0x0017000700160006
+DATA c5<>+32(SB)/8, $0x0019000900180008
+DATA c5<>+40(SB)/8, $0x001b000b001a000a
+DATA c5<>+48(SB)/8, $0x001d000d001c000c
+DATA c5<>+56(SB)/8, $0x001f000f001e000e
+GLOBL c5<>(SB), RODATA|NOPTR, $64
 
 // func geluAVX512(dst []float32, src []float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·geluAVX512(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
-	VMOVUPS c1<>+0(SB), Z0
-	VMOVUPS c2<>+0(SB), Z1
-	VMOVUPS c3<>+0(SB), Z2
-	VMOVUPS c4<>+0(SB), Z3
-	VMOVUPS c5<>+0(SB), Z4
-	VMOVUPS c6<>+0(SB), Z5
-	VMOVUPS c7<>+0(SB), Z6
+	VMOVUPS c6<>+0(SB), Z0
+	VMOVUPS c7<>+0(SB), Z1
+	VMOVUPS c8<>+0(SB), Z2
+	VMOVUPS c9<>+0(SB), Z3
+	VMOVUPS c10<>+0(SB), Z4
+	VMOVUPS c11<>+0(SB), Z5
+	VMOVUPS c12<>+0(SB), Z6
 	VXORPS  X12, X12, X12
 	MOVQ    src_len+32(FP), DX
 	XORQ    BX, BX
 
-l184:
+l199:
 	PREFETCHT1  4096(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Z11
 	VRANGEPS    $0x0a, Z5, Z11, Z7
-	VMOVUPS     c8<>+0(SB), Z8
+	VMOVUPS     c13<>+0(SB), Z8
 	VFMADD231PS Z6, Z7, Z8
 	VPERMPS     Z4, Z8, Z9
 	VPERMPS     Z3, Z8, Z10
@@ -6491,7 +7557,7 @@ l184:
 	PREFETCHT1  4160(CX)(BX*4)
 	VMOVUPS     64(CX)(BX*4), Z11
 	VRANGEPS    $0x0a, Z5, Z11, Z7
-	VMOVUPS     c8<>+0(SB), Z8
+	VMOVUPS     c13<>+0(SB), Z8
 	VFMADD231PS Z6, Z7, Z8
 	VPERMPS     Z4, Z8, Z9
 	VPERMPS     Z3, Z8, Z10
@@ -6507,109 +7573,109 @@ l184:
 	VMOVUPS     Z11, 64(AX)(BX*4)
 	ADDQ        $0x00000020, BX
 	CMPQ        BX, DX
-	JLT         l184
+	JLT         l199
 	VZEROUPPER
 	RET
 
-DATA c1<>+0(SB)/8, $0xb892f242b0e7833d
-DATA c1<>+8(SB)/8, $0xbcd7fc2ebb884802
-DATA c1<>+16(SB)/8, $0x3cec3eacbd43775e
-DATA c1<>+24(SB)/8, $0x3f194b693e8d6ca0
-DATA c1<>+32(SB)/8, $0x3f4078e63f4afe0c
-DATA c1<>+40(SB)/8, $0x3ea027ce3f0b7df0
-DATA c1<>+48(SB)/8, $0x3d63ef2d3e14f51e
-DATA c1<>+56(SB)/8, $0x3b9ade8c3c910f55
-GLOBL c1<>(SB), RODATA|NOPTR, $64
-
-DATA c2<>+0(SB)/8, $0x3f00471e3f000008
-DATA c2<>+8(SB)/8, $0x3f2077353f077b67
-DATA c2<>+16(SB)/8, $0x3f03d3b53f32a92b
-DATA c2<>+24(SB)/8, $0xbf0848f63c9e1ef1
-DATA c2<>+32(SB)/8, $0xbf45a357bf52a8c5
-DATA c2<>+40(SB)/8, $0xbe9295f5bf080f6d
-DATA c2<>+48(SB)/8, $0xbd36bd3fbdff1e94
-DATA c2<>+56(SB)/8, $0xbb5b1990bc5a331f
-GLOBL c2<>(SB), RODATA|NOPTR, $64
-
-DATA c3<>+0(SB)/8, $0xbecf7eeebecc44bb
-DATA c3<>+8(SB)/8, $0xbf242c56bef5542f
-DATA c3<>+16(SB)/8, $0xbf10e3a2bf3aec41
-DATA c3<>+24(SB)/8, $0x3e251f90be4595d0
-DATA c3<>+32(SB)/8, $0x3e9a0a673ea61a2c
-DATA c3<>+40(SB)/8, $0x3dca4f8e3e48aa8f
-DATA c3<>+48(SB)/8, $0x3c5c4ce53d246fbe
-DATA c3<>+56(SB)/8, $0x3a68c63d3b76984b
-GLOBL c3<>(SB), RODATA|NOPTR, $64
-
-DATA c4<>+0(SB)/8, $0x3c8a316b398fb0be
-DATA c4<>+8(SB)/8, $0x3e66f5ed3dd6b28b
-DATA c4<>+16(SB)/8, $0x3e566e843e8cce4b
-DATA c4<>+24(SB)/8, $0xbc8962963dace8ae
-DATA c4<>+32(SB)/8, $0xbd57d22dbd6ba2bd
-DATA c4<>+40(SB)/8, $0xbc7964e0bd047f83
-DATA c4<>+48(SB)/8, $0xbaec9cabbbbd09ba
-DATA c4<>+56(SB)/8, $0xb8dc167fb9f82025
-GLOBL c4<>(SB), RODATA|NOPTR, $64
-
-DATA c5<>+0(SB)/8, $0x3d44d9933d857a66
-DATA c5<>+8(SB)/8, $0xbcd55b223c01f43f
-DATA c5<>+16(SB)/8, $0xbcd963fdbd1507ae
-DATA c5<>+24(SB)/8, $0x3844f33dbc3114d7
-DATA c5<>+32(SB)/8, $0x3b651d9b3b7d7690
-DATA c5<>+40(SB)/8, $0x3a6798553b041c2f
-DATA c5<>+48(SB)/8, $0x38bf007539a37b1e
-DATA c5<>+56(SB)/8, $0x369c3ec137bb88f5
-GLOBL c5<>(SB), RODATA|NOPTR, $64
-
-DATA c6<>+0(SB)/8, $0x40b3333340b33333
-DATA c6<>+8(SB)/8, $0x40b3333340b33333
-DATA c6<>+16(SB)/8, $0x40b3333340b33333
-DATA c6<>+24(SB)/8, $0x40b3333340b33333
-DATA c6<>+32(SB)/8, $0x40b3333340b33333
-DATA c6<>+40(SB)/8, $0x40b3333340b33333
-DATA c6<>+48(SB)/8, $0x40b3333340b33333
-DATA c6<>+56(SB)/8, $0x40b3333340b33333
+DATA c6<>+0(SB)/8, $0xb892f242b0e7833d
+DATA c6<>+8(SB)/8, $0xbcd7fc2ebb884802
+DATA c6<>+16(SB)/8, $0x3cec3eacbd43775e
+DATA c6<>+24(SB)/8, $0x3f194b693e8d6ca0
+DATA c6<>+32(SB)/8, $0x3f4078e63f4afe0c
+DATA c6<>+40(SB)/8, $0x3ea027ce3f0b7df0
+DATA c6<>+48(SB)/8, $0x3d63ef2d3e14f51e
+DATA c6<>+56(SB)/8, $0x3b9ade8c3c910f55
 GLOBL c6<>(SB), RODATA|NOPTR, $64
 
-DATA c7<>+0(SB)/8, $0x4031075040310750
-DATA c7<>+8(SB)/8, $0x4031075040310750
-DATA c7<>+16(SB)/8, $0x4031075040310750
-DATA c7<>+24(SB)/8, $0x4031075040310750
-DATA c7<>+32(SB)/8, $0x4031075040310750
-DATA c7<>+40(SB)/8, $0x4031075040310750
-DATA c7<>+48(SB)/8, $0x4031075040310750
-DATA c7<>+56(SB)/8, $0x4031075040310750
+DATA c7<>+0(SB)/8, $0x3f00471e3f000008
+DATA c7<>+8(SB)/8, $0x3f2077353f077b67
+DATA c7<>+16(SB)/8, $0x3f03d3b53f32a92b
+DATA c7<>+24(SB)/8, $0xbf0848f63c9e1ef1
+DATA c7<>+32(SB)/8, $0xbf45a357bf52a8c5
+DATA c7<>+40(SB)/8, $0xbe9295f5bf080f6d
+DATA c7<>+48(SB)/8, $0xbd36bd3fbdff1e94
+DATA c7<>+56(SB)/8, $0xbb5b1990bc5a331f
 GLOBL c7<>(SB), RODATA|NOPTR, $64
 
-DATA c8<>+0(SB)/8, $0x4b4000004b400000
-DATA c8<>+8(SB)/8, $0x4b4000004b400000
-DATA c8<>+16(SB)/8, $0x4b4000004b400000
-DATA c8<>+24(SB)/8, $0x4b4000004b400000
-DATA c8<>+32(SB)/8, $0x4b4000004b400000
-DATA c8<>+40(SB)/8, $0x4b4000004b400000
-DATA c8<>+48(SB)/8, $0x4b4000004b400000
-DATA c8<>+56(SB)/8, $0x4b4000004b400000
+DATA c8<>+0(SB)/8, $0xbecf7eeebecc44bb
+DATA c8<>+8(SB)/8, $0xbf242c56bef5542f
+DATA c8<>+16(SB)/8, $0xbf10e3a2bf3aec41
+DATA c8<>+24(SB)/8, $0x3e251f90be4595d0
+DATA c8<>+32(SB)/8, $0x3e9a0a673ea61a2c
+DATA c8<>+40(SB)/8, $0x3dca4f8e3e48aa8f
+DATA c8<>+48(SB)/8, $0x3c5c4ce53d246fbe
+DATA c8<>+56(SB)/8, $0x3a68c63d3b76984b
 GLOBL c8<>(SB), RODATA|NOPTR, $64
+
+DATA c9<>+0(SB)/8, $0x3c8a316b398fb0be
+DATA c9<>+8(SB)/8, $0x3e66f5ed3dd6b28b
+DATA c9<>+16(SB)/8, $0x3e566e843e8cce4b
+DATA c9<>+24(SB)/8, $0xbc8962963dace8ae
+DATA c9<>+32(SB)/8, $0xbd57d22dbd6ba2bd
+DATA c9<>+40(SB)/8, $0xbc7964e0bd047f83
+DATA c9<>+48(SB)/8, $0xbaec9cabbbbd09ba
+DATA c9<>+56(SB)/8, $0xb8dc167fb9f82025
+GLOBL c9<>(SB), RODATA|NOPTR, $64
+
+DATA c10<>+0(SB)/8, $0x3d44d9933d857a66
+DATA c10<>+8(SB)/8, $0xbcd55b223c01f43f
+DATA c10<>+16(SB)/8, $0xbcd963fdbd1507ae
+DATA c10<>+24(SB)/8, $0x3844f33dbc3114d7
+DATA c10<>+32(SB)/8, $0x3b651d9b3b7d7690
+DATA c10<>+40(SB)/8, $0x3a6798553b041c2f
+DATA c10<>+48(SB)/8, $0x38bf007539a37b1e
+DATA c10<>+56(SB)/8, $0x369c3ec137bb88f5
+GLOBL c10<>(SB), RODATA|NOPTR, $64
+
+DATA c11<>+0(SB)/8, $0x40b3333340b33333
+DATA c11<>+8(SB)/8, $0x40b3333340b33333
+DATA c11<>+16(SB)/8, $0x40b3333340b33333
+DATA c11<>+24(SB)/8, $0x40b3333340b33333
+DATA c11<>+32(SB)/8, $0x40b3333340b33333
+DATA c11<>+40(SB)/8, $0x40b3333340b33333
+DATA c11<>+48(SB)/8, $0x40b3333340b33333
+DATA c11<>+56(SB)/8, $0x40b3333340b33333
+GLOBL c11<>(SB), RODATA|NOPTR, $64
+
+DATA c12<>+0(SB)/8, $0x4031075040310750
+DATA c12<>+8(SB)/8, $0x4031075040310750
+DATA c12<>+16(SB)/8, $0x4031075040310750
+DATA c12<>+24(SB)/8, $0x4031075040310750
+DATA c12<>+32(SB)/8, $0x4031075040310750
+DATA c12<>+40(SB)/8, $0x4031075040310750
+DATA c12<>+48(SB)/8, $0x4031075040310750
+DATA c12<>+56(SB)/8, $0x4031075040310750
+GLOBL c12<>(SB), RODATA|NOPTR, $64
+
+DATA c13<>+0(SB)/8, $0x4b4000004b400000
+DATA c13<>+8(SB)/8, $0x4b4000004b400000
+DATA c13<>+16(SB)/8, $0x4b4000004b400000
+DATA c13<>+24(SB)/8, $0x4b4000004b400000
+DATA c13<>+32(SB)/8, $0x4b4000004b400000
+DATA c13<>+40(SB)/8, $0x4b4000004b400000
+DATA c13<>+48(SB)/8, $0x4b4000004b400000
+DATA c13<>+56(SB)/8, $0x4b4000004b400000
+GLOBL c13<>(SB), RODATA|NOPTR, $64
 
 // func roughGELUAVX512(dst []float32, src []float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·roughGELUAVX512(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
-	VMOVUPS c9<>+0(SB), Z0
-	VMOVUPS c10<>+0(SB), Z1
-	VMOVUPS c11<>+0(SB), Z2
-	VMOVUPS c12<>+0(SB), Z3
-	VMOVUPS c13<>+0(SB), Z4
+	VMOVUPS c14<>+0(SB), Z0
+	VMOVUPS c15<>+0(SB), Z1
+	VMOVUPS c16<>+0(SB), Z2
+	VMOVUPS c17<>+0(SB), Z3
+	VMOVUPS c18<>+0(SB), Z4
 	VXORPS  X10, X10, X10
 	MOVQ    src_len+32(FP), DX
 	XORQ    BX, BX
 
-l185:
+l200:
 	PREFETCHT1  4096(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Z9
 	VRANGEPS    $0x0a, Z3, Z9, Z5
-	VMOVUPS     c8<>+0(SB), Z6
+	VMOVUPS     c13<>+0(SB), Z6
 	VFMADD231PS Z4, Z5, Z6
 	VPERMPS     Z2, Z6, Z7
 	VPERMPS     Z1, Z6, Z8
@@ -6622,7 +7688,7 @@ l185:
 	PREFETCHT1  4160(CX)(BX*4)
 	VMOVUPS     64(CX)(BX*4), Z9
 	VRANGEPS    $0x0a, Z3, Z9, Z5
-	VMOVUPS     c8<>+0(SB), Z6
+	VMOVUPS     c13<>+0(SB), Z6
 	VFMADD231PS Z4, Z5, Z6
 	VPERMPS     Z2, Z6, Z7
 	VPERMPS     Z1, Z6, Z8
@@ -6634,80 +7700,80 @@ l185:
 	VMOVUPS     Z9, 64(AX)(BX*4)
 	ADDQ        $0x00000020, BX
 	CMPQ        BX, DX
-	JLT         l185
+	JLT         l200
 	VZEROUPPER
 	RET
 
-DATA c9<>+0(SB)/8, $0x3a907f8f35b98cba
-DATA c9<>+8(SB)/8, $0x3d9d63bf3c9566c6
-DATA c9<>+16(SB)/8, $0x3e9cf0c63e3af903
-DATA c9<>+24(SB)/8, $0x3edc61d03ecd4e67
-DATA c9<>+32(SB)/8, $0x3e9cdc113ec82735
-DATA c9<>+40(SB)/8, $0x3e021ee83e5704db
-DATA c9<>+48(SB)/8, $0x3d06b9483d8c0923
-DATA c9<>+56(SB)/8, $0x3bb4fe0e3c68b30e
-GLOBL c9<>(SB), RODATA|NOPTR, $64
+DATA c14<>+0(SB)/8, $0x3a907f8f35b98cba
+DATA c14<>+8(SB)/8, $0x3d9d63bf3c9566c6
+DATA c14<>+16(SB)/8, $0x3e9cf0c63e3af903
+DATA c14<>+24(SB)/8, $0x3edc61d03ecd4e67
+DATA c14<>+32(SB)/8, $0x3e9cdc113ec82735
+DATA c14<>+40(SB)/8, $0x3e021ee83e5704db
+DATA c14<>+48(SB)/8, $0x3d06b9483d8c0923
+DATA c14<>+56(SB)/8, $0x3bb4fe0e3c68b30e
+GLOBL c14<>(SB), RODATA|NOPTR, $64
 
-DATA c10<>+0(SB)/8, $0x3ef9e6a53effea60
-DATA c10<>+8(SB)/8, $0x3e8099833ed2cffb
-DATA c10<>+16(SB)/8, $0xbe17a7933d2ee915
-DATA c10<>+24(SB)/8, $0xbe9970dfbe890356
-DATA c10<>+32(SB)/8, $0xbe4821cdbe8717d1
-DATA c10<>+40(SB)/8, $0xbd915cc8be007f48
-DATA c10<>+48(SB)/8, $0xbc83e770bd124fdd
-DATA c10<>+56(SB)/8, $0xbb1cca53bbd6054f
-GLOBL c10<>(SB), RODATA|NOPTR, $64
+DATA c15<>+0(SB)/8, $0x3ef9e6a53effea60
+DATA c15<>+8(SB)/8, $0x3e8099833ed2cffb
+DATA c15<>+16(SB)/8, $0xbe17a7933d2ee915
+DATA c15<>+24(SB)/8, $0xbe9970dfbe890356
+DATA c15<>+32(SB)/8, $0xbe4821cdbe8717d1
+DATA c15<>+40(SB)/8, $0xbd915cc8be007f48
+DATA c15<>+48(SB)/8, $0xbc83e770bd124fdd
+DATA c15<>+56(SB)/8, $0xbb1cca53bbd6054f
+GLOBL c15<>(SB), RODATA|NOPTR, $64
 
-DATA c11<>+0(SB)/8, $0xbebb1d7bbecb0cd7
-DATA c11<>+8(SB)/8, $0xbe2d7146be8f3669
-DATA c11<>+16(SB)/8, $0x3be737c2bd881923
-DATA c11<>+24(SB)/8, $0x3d5b97b23d37ccc6
-DATA c11<>+32(SB)/8, $0x3d019bae3d3a4d52
-DATA c11<>+40(SB)/8, $0x3c239c153c9b35cc
-DATA c11<>+48(SB)/8, $0x3b01a8a63b99b2f3
-DATA c11<>+56(SB)/8, $0x398821f53a456ddb
-GLOBL c11<>(SB), RODATA|NOPTR, $64
+DATA c16<>+0(SB)/8, $0xbebb1d7bbecb0cd7
+DATA c16<>+8(SB)/8, $0xbe2d7146be8f3669
+DATA c16<>+16(SB)/8, $0x3be737c2bd881923
+DATA c16<>+24(SB)/8, $0x3d5b97b23d37ccc6
+DATA c16<>+32(SB)/8, $0x3d019bae3d3a4d52
+DATA c16<>+40(SB)/8, $0x3c239c153c9b35cc
+DATA c16<>+48(SB)/8, $0x3b01a8a63b99b2f3
+DATA c16<>+56(SB)/8, $0x398821f53a456ddb
+GLOBL c16<>(SB), RODATA|NOPTR, $64
 
-DATA c12<>+0(SB)/8, $0x4090000040900000
-DATA c12<>+8(SB)/8, $0x4090000040900000
-DATA c12<>+16(SB)/8, $0x4090000040900000
-DATA c12<>+24(SB)/8, $0x4090000040900000
-DATA c12<>+32(SB)/8, $0x4090000040900000
-DATA c12<>+40(SB)/8, $0x4090000040900000
-DATA c12<>+48(SB)/8, $0x4090000040900000
-DATA c12<>+56(SB)/8, $0x4090000040900000
-GLOBL c12<>(SB), RODATA|NOPTR, $64
+DATA c17<>+0(SB)/8, $0x4090000040900000
+DATA c17<>+8(SB)/8, $0x4090000040900000
+DATA c17<>+16(SB)/8, $0x4090000040900000
+DATA c17<>+24(SB)/8, $0x4090000040900000
+DATA c17<>+32(SB)/8, $0x4090000040900000
+DATA c17<>+40(SB)/8, $0x4090000040900000
+DATA c17<>+48(SB)/8, $0x4090000040900000
+DATA c17<>+56(SB)/8, $0x4090000040900000
+GLOBL c17<>(SB), RODATA|NOPTR, $64
 
-DATA c13<>+0(SB)/8, $0x405c4d5e405c4d5e
-DATA c13<>+8(SB)/8, $0x405c4d5e405c4d5e
-DATA c13<>+16(SB)/8, $0x405c4d5e405c4d5e
-DATA c13<>+24(SB)/8, $0x405c4d5e405c4d5e
-DATA c13<>+32(SB)/8, $0x405c4d5e405c4d5e
-DATA c13<>+40(SB)/8, $0x405c4d5e405c4d5e
-DATA c13<>+48(SB)/8, $0x405c4d5e405c4d5e
-DATA c13<>+56(SB)/8, $0x405c4d5e405c4d5e
-GLOBL c13<>(SB), RODATA|NOPTR, $64
+DATA c18<>+0(SB)/8, $0x405c4d5e405c4d5e
+DATA c18<>+8(SB)/8, $0x405c4d5e405c4d5e
+DATA c18<>+16(SB)/8, $0x405c4d5e405c4d5e
+DATA c18<>+24(SB)/8, $0x405c4d5e405c4d5e
+DATA c18<>+32(SB)/8, $0x405c4d5e405c4d5e
+DATA c18<>+40(SB)/8, $0x405c4d5e405c4d5e
+DATA c18<>+48(SB)/8, $0x405c4d5e405c4d5e
+DATA c18<>+56(SB)/8, $0x405c4d5e405c4d5e
+GLOBL c18<>(SB), RODATA|NOPTR, $64
 
 // func geluBackwardAVX512(grad []float32, src []float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·geluBackwardAVX512(SB), NOSPLIT, $0-48
 	MOVQ    grad_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
-	VMOVUPS c14<>+0(SB), Z0
-	VMOVUPS c15<>+0(SB), Z1
-	VMOVUPS c16<>+0(SB), Z2
-	VMOVUPS c17<>+0(SB), Z3
-	VMOVUPS c18<>+0(SB), Z4
-	VMOVUPS c6<>+0(SB), Z5
-	VMOVUPS c7<>+0(SB), Z6
+	VMOVUPS c19<>+0(SB), Z0
+	VMOVUPS c20<>+0(SB), Z1
+	VMOVUPS c21<>+0(SB), Z2
+	VMOVUPS c22<>+0(SB), Z3
+	VMOVUPS c23<>+0(SB), Z4
+	VMOVUPS c11<>+0(SB), Z5
+	VMOVUPS c12<>+0(SB), Z6
 	MOVQ    src_len+32(FP), DX
 	XORQ    BX, BX
 
-l186:
+l201:
 	PREFETCHT1  4096(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Z11
 	VRANGEPS    $0x0a, Z5, Z11, Z7
-	VMOVUPS     c8<>+0(SB), Z8
+	VMOVUPS     c13<>+0(SB), Z8
 	VFMADD231PS Z6, Z7, Z8
 	VPERMPS     Z4, Z8, Z9
 	VPERMPS     Z3, Z8, Z10
@@ -6718,86 +7784,86 @@ l186:
 	VFMADD213PS Z10, Z7, Z9
 	VPERMPS     Z0, Z8, Z10
 	VFMADD213PS Z10, Z7, Z9
-	VANDPS      c19<>+0(SB), Z11, Z11
+	VANDPS      c24<>+0(SB), Z11, Z11
 	VXORPS      Z11, Z9, Z9
-	VADDPS      c20<>+0(SB), Z9, Z9
+	VADDPS      c25<>+0(SB), Z9, Z9
 	VMULPS      (AX)(BX*4), Z9, Z9
 	VMOVUPS     Z9, (AX)(BX*4)
 	ADDQ        $0x00000010, BX
 	CMPQ        BX, DX
-	JLT         l186
+	JLT         l201
 	VZEROUPPER
 	RET
 
-DATA c14<>+0(SB)/8, $0x3941bfd932bdb316
-DATA c14<>+8(SB)/8, $0xbd1fa3c13a544569
-DATA c14<>+16(SB)/8, $0xbeec1be4be5f2782
-DATA c14<>+24(SB)/8, $0x3e69ee35bec9d15c
-DATA c14<>+32(SB)/8, $0x3fd6c3fa3f8d92cd
-DATA c14<>+40(SB)/8, $0x3fae1ca03fd97ff0
-DATA c14<>+48(SB)/8, $0x3f34f9f83f790852
-DATA c14<>+56(SB)/8, $0x3f05901c3f12e274
-GLOBL c14<>(SB), RODATA|NOPTR, $64
-
-DATA c15<>+0(SB)/8, $0x3f4b7c6a3f4c41c3
-DATA c15<>+8(SB)/8, $0x3f74b0cb3f49c66d
-DATA c15<>+16(SB)/8, $0x4007e6303fc22cc9
-DATA c15<>+24(SB)/8, $0x3f7319f040002f24
-DATA c15<>+32(SB)/8, $0xbf8cfb7cbeb2ccf5
-DATA c15<>+40(SB)/8, $0xbf466e93bf90ce38
-DATA c15<>+48(SB)/8, $0xbe2904eebecd87a6
-DATA c15<>+56(SB)/8, $0xbc7b478dbd62801d
-GLOBL c15<>(SB), RODATA|NOPTR, $64
-
-DATA c16<>+0(SB)/8, $0x3c9ce434398df893
-DATA c16<>+8(SB)/8, $0xbe63bc513d33f32b
-DATA c16<>+16(SB)/8, $0xbfba071dbf628f0b
-DATA c16<>+24(SB)/8, $0xbf343edebfafbead
-DATA c16<>+32(SB)/8, $0x3ec705bc3c8eaf7e
-DATA c16<>+40(SB)/8, $0x3e86f0823eced35c
-DATA c16<>+48(SB)/8, $0x3d4ac9223e036c6b
-DATA c16<>+56(SB)/8, $0x3b8533063c7f2ede
-GLOBL c16<>(SB), RODATA|NOPTR, $64
-
-DATA c17<>+0(SB)/8, $0xbea6ae7cbe8a5372
-DATA c17<>+8(SB)/8, $0xbe33af17bebab497
-DATA c17<>+16(SB)/8, $0x3ed268dc3e31d848
-DATA c17<>+24(SB)/8, $0x3e4b484b3ec66ce1
-DATA c17<>+32(SB)/8, $0xbd7b004f3ca5b397
-DATA c17<>+40(SB)/8, $0xbd2413c8bd84706d
-DATA c17<>+48(SB)/8, $0xbbd8d391bc95f817
-DATA c17<>+56(SB)/8, $0xb9fb6093bb00028f
-GLOBL c17<>(SB), RODATA|NOPTR, $64
-
-DATA c18<>+0(SB)/8, $0x3dbd7ec33cdb087a
-DATA c18<>+8(SB)/8, $0x3d83c37b3deba579
-DATA c18<>+16(SB)/8, $0xbd2cbc50bba1e752
-DATA c18<>+24(SB)/8, $0xbca0ae78bd227cce
-DATA c18<>+32(SB)/8, $0x3b6e4124bb49bb0a
-DATA c18<>+40(SB)/8, $0x3b166d1b3b803dde
-DATA c18<>+48(SB)/8, $0x39ae4c3b3a80ccc1
-DATA c18<>+56(SB)/8, $0x37b21f2c38c0f8ea
-GLOBL c18<>(SB), RODATA|NOPTR, $64
-
-DATA c19<>+0(SB)/8, $0x8000000080000000
-DATA c19<>+8(SB)/8, $0x8000000080000000
-DATA c19<>+16(SB)/8, $0x8000000080000000
-DATA c19<>+24(SB)/8, $0x8000000080000000
-DATA c19<>+32(SB)/8, $0x8000000080000000
-DATA c19<>+40(SB)/8, $0x8000000080000000
-DATA c19<>+48(SB)/8, $0x8000000080000000
-DATA c19<>+56(SB)/8, $0x8000000080000000
+DATA c19<>+0(SB)/8, $0x3941bfd932bdb316
+DATA c19<>+8(SB)/8, $0xbd1fa3c13a544569
+DATA c19<>+16(SB)/8, $0xbeec1be4be5f2782
+DATA c19<>+24(SB)/8, $0x3e69ee35bec9d15c
+DATA c19<>+32(SB)/8, $0x3fd6c3fa3f8d92cd
+DATA c19<>+40(SB)/8, $0x3fae1ca03fd97ff0
+DATA c19<>+48(SB)/8, $0x3f34f9f83f790852
+DATA c19<>+56(SB)/8, $0x3f05901c3f12e274
 GLOBL c19<>(SB), RODATA|NOPTR, $64
 
-DATA c20<>+0(SB)/8, $0x3f0000003f000000
-DATA c20<>+8(SB)/8, $0x3f0000003f000000
-DATA c20<>+16(SB)/8, $0x3f0000003f000000
-DATA c20<>+24(SB)/8, $0x3f0000003f000000
-DATA c20<>+32(SB)/8, $0x3f0000003f000000
-DATA c20<>+40(SB)/8, $0x3f0000003f000000
-DATA c20<>+48(SB)/8, $0x3f0000003f000000
-DATA c20<>+56(SB)/8, $0x3f0000003f000000
+DATA c20<>+0(SB)/8, $0x3f4b7c6a3f4c41c3
+DATA c20<>+8(SB)/8, $0x3f74b0cb3f49c66d
+DATA c20<>+16(SB)/8, $0x4007e6303fc22cc9
+DATA c20<>+24(SB)/8, $0x3f7319f040002f24
+DATA c20<>+32(SB)/8, $0xbf8cfb7cbeb2ccf5
+DATA c20<>+40(SB)/8, $0xbf466e93bf90ce38
+DATA c20<>+48(SB)/8, $0xbe2904eebecd87a6
+DATA c20<>+56(SB)/8, $0xbc7b478dbd62801d
 GLOBL c20<>(SB), RODATA|NOPTR, $64
+
+DATA c21<>+0(SB)/8, $0x3c9ce434398df893
+DATA c21<>+8(SB)/8, $0xbe63bc513d33f32b
+DATA c21<>+16(SB)/8, $0xbfba071dbf628f0b
+DATA c21<>+24(SB)/8, $0xbf343edebfafbead
+DATA c21<>+32(SB)/8, $0x3ec705bc3c8eaf7e
+DATA c21<>+40(SB)/8, $0x3e86f0823eced35c
+DATA c21<>+48(SB)/8, $0x3d4ac9223e036c6b
+DATA c21<>+56(SB)/8, $0x3b8533063c7f2ede
+GLOBL c21<>(SB), RODATA|NOPTR, $64
+
+DATA c22<>+0(SB)/8, $0xbea6ae7cbe8a5372
+DATA c22<>+8(SB)/8, $0xbe33af17bebab497
+DATA c22<>+16(SB)/8, $0x3ed268dc3e31d848
+DATA c22<>+24(SB)/8, $0x3e4b484b3ec66ce1
+DATA c22<>+32(SB)/8, $0xbd7b004f3ca5b397
+DATA c22<>+40(SB)/8, $0xbd2413c8bd84706d
+DATA c22<>+48(SB)/8, $0xbbd8d391bc95f817
+DATA c22<>+56(SB)/8, $0xb9fb6093bb00028f
+GLOBL c22<>(SB), RODATA|NOPTR, $64
+
+DATA c23<>+0(SB)/8, $0x3dbd7ec33cdb087a
+DATA c23<>+8(SB)/8, $0x3d83c37b3deba579
+DATA c23<>+16(SB)/8, $0xbd2cbc50bba1e752
+DATA c23<>+24(SB)/8, $0xbca0ae78bd227cce
+DATA c23<>+32(SB)/8, $0x3b6e4124bb49bb0a
+DATA c23<>+40(SB)/8, $0x3b166d1b3b803dde
+DATA c23<>+48(SB)/8, $0x39ae4c3b3a80ccc1
+DATA c23<>+56(SB)/8, $0x37b21f2c38c0f8ea
+GLOBL c23<>(SB), RODATA|NOPTR, $64
+
+DATA c24<>+0(SB)/8, $0x8000000080000000
+DATA c24<>+8(SB)/8, $0x8000000080000000
+DATA c24<>+16(SB)/8, $0x8000000080000000
+DATA c24<>+24(SB)/8, $0x8000000080000000
+DATA c24<>+32(SB)/8, $0x8000000080000000
+DATA c24<>+40(SB)/8, $0x8000000080000000
+DATA c24<>+48(SB)/8, $0x8000000080000000
+DATA c24<>+56(SB)/8, $0x8000000080000000
+GLOBL c24<>(SB), RODATA|NOPTR, $64
+
+DATA c25<>+0(SB)/8, $0x3f0000003f000000
+DATA c25<>+8(SB)/8, $0x3f0000003f000000
+DATA c25<>+16(SB)/8, $0x3f0000003f000000
+DATA c25<>+24(SB)/8, $0x3f0000003f000000
+DATA c25<>+32(SB)/8, $0x3f0000003f000000
+DATA c25<>+40(SB)/8, $0x3f0000003f000000
+DATA c25<>+48(SB)/8, $0x3f0000003f000000
+DATA c25<>+56(SB)/8, $0x3f0000003f000000
+GLOBL c25<>(SB), RODATA|NOPTR, $64
 
 // func tileF32AVX2(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
 // Requires: AVX, FMA3, MMX+
@@ -6811,13 +7877,13 @@ TEXT ·tileF32AVX2(SB), NOSPLIT, $0-168
 	MOVQ b_base+104(FP), DI
 	ADDQ ahead+152(FP), DI
 	CMPQ cols+136(FP), $0x10
-	JLT  l188
+	JLT  l203
 
-l189:
+l204:
 	CMPQ   SI, $0x06
-	JLT    l190
+	JLT    l205
 	CMPQ   SI, $0x07
-	JEQ    l190
+	JEQ    l205
 	MOVQ   b_base+104(FP), R8
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
@@ -6839,7 +7905,7 @@ l189:
 	SHLQ   $0x02, R12
 	MOVQ   pace+160(FP), R13
 
-l191:
+l206:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R9), Y14
@@ -6861,12 +7927,12 @@ l191:
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x01, R11
-	JGT          l191
+	JGT          l206
 	MOVQ         ldc+24(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         ldAdd+56(FP), R9
@@ -6914,11 +7980,11 @@ l191:
 	ADDQ         R9, CX
 	ADDQ         BX, DX
 	SUBQ         $0x06, SI
-	JMP          l189
+	JMP          l204
 
-l190:
+l205:
 	CMPQ   SI, $0x05
-	JLT    l192
+	JLT    l207
 	MOVQ   b_base+104(FP), R8
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
@@ -6938,7 +8004,7 @@ l190:
 	SHLQ   $0x02, R12
 	MOVQ   pace+160(FP), R13
 
-l193:
+l208:
 	VMOVUPS      (R8), Y10
 	VMOVUPS      32(R8), Y11
 	VBROADCASTSS (R9), Y12
@@ -6957,12 +8023,12 @@ l193:
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x01, R11
-	JGT          l193
+	JGT          l208
 	MOVQ         ldc+24(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         ldAdd+56(FP), R9
@@ -7003,11 +8069,11 @@ l193:
 	ADDQ         R9, CX
 	ADDQ         BX, DX
 	SUBQ         $0x05, SI
-	JMP          l189
+	JMP          l204
 
-l192:
+l207:
 	CMPQ   SI, $0x04
-	JLT    l194
+	JLT    l209
 	MOVQ   b_base+104(FP), R8
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
@@ -7025,7 +8091,7 @@ l192:
 	SHLQ   $0x02, R12
 	MOVQ   pace+160(FP), R13
 
-l195:
+l210:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSS (R9), Y10
@@ -7041,12 +8107,12 @@ l195:
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x01, R11
-	JGT          l195
+	JGT          l210
 	MOVQ         ldc+24(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         ldAdd+56(FP), R9
@@ -7080,11 +8146,11 @@ l195:
 	ADDQ         R9, CX
 	ADDQ         BX, DX
 	SUBQ         $0x04, SI
-	JMP          l189
+	JMP          l204
 
-l194:
+l209:
 	CMPQ   SI, $0x03
-	JLT    l196
+	JLT    l211
 	MOVQ   b_base+104(FP), R8
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
@@ -7100,7 +8166,7 @@ l194:
 	SHLQ   $0x02, R11
 	MOVQ   pace+160(FP), R12
 
-l197:
+l212:
 	VMOVUPS      (R8), Y6
 	VMOVUPS      32(R8), Y7
 	VBROADCASTSS (R9), Y8
@@ -7113,11 +8179,11 @@ l197:
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x01, R10
-	JGT          l197
+	JGT          l212
 	MOVQ         ldc+24(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         ldAdd+56(FP), R9
@@ -7144,11 +8210,11 @@ l197:
 	ADDQ         R9, CX
 	ADDQ         BX, DX
 	SUBQ         $0x03, SI
-	JMP          l189
+	JMP          l204
 
-l196:
+l211:
 	CMPQ   SI, $0x02
-	JLT    l198
+	JLT    l213
 	MOVQ   b_base+104(FP), R8
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
@@ -7162,7 +8228,7 @@ l196:
 	SHLQ   $0x02, R11
 	MOVQ   pace+160(FP), R12
 
-l199:
+l214:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R9), Y6
@@ -7172,11 +8238,11 @@ l199:
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x01, R10
-	JGT          l199
+	JGT          l214
 	MOVQ         ldc+24(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         ldAdd+56(FP), R9
@@ -7196,11 +8262,11 @@ l199:
 	ADDQ         R9, CX
 	ADDQ         BX, DX
 	SUBQ         $0x02, SI
-	JMP          l189
+	JMP          l204
 
-l198:
+l213:
 	CMPQ   SI, $0x01
-	JLT    l200
+	JLT    l215
 	MOVQ   b_base+104(FP), R8
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
@@ -7212,18 +8278,18 @@ l198:
 	SHLQ   $0x02, R11
 	MOVQ   pace+160(FP), R12
 
-l201:
+l216:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R9), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x01, R10
-	JGT          l201
+	JGT          l216
 	MOVQ         ldc+24(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         ldAdd+56(FP), R9
@@ -7236,21 +8302,21 @@ l201:
 	ADDQ         R9, CX
 	ADDQ         BX, DX
 	SUBQ         $0x01, SI
-	JMP          l189
+	JMP          l204
 
-l200:
-	JMP l187
-
-l188:
-	NOP
-	CMPQ cols+136(FP), $0x08
-	JLT  l202
+l215:
+	JMP l202
 
 l203:
+	NOP
+	CMPQ cols+136(FP), $0x08
+	JLT  l217
+
+l218:
 	CMPQ   SI, $0x06
-	JLT    l204
+	JLT    l219
 	CMPQ   SI, $0x07
-	JEQ    l204
+	JEQ    l219
 	MOVQ   b_base+104(FP), R8
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
@@ -7266,7 +8332,7 @@ l203:
 	SHLQ   $0x02, R12
 	MOVQ   pace+160(FP), R13
 
-l205:
+l220:
 	VMOVUPS      (R8), Y6
 	VBROADCASTSS (R9), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -7281,12 +8347,12 @@ l205:
 	VBROADCASTSS (R10)(BX*2), Y7
 	VFMADD231PS  Y6, Y7, Y5
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x01, R11
-	JGT          l205
+	JGT          l220
 	MOVQ         ldc+24(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         ldAdd+56(FP), R9
@@ -7322,11 +8388,11 @@ l205:
 	ADDQ         R9, CX
 	ADDQ         BX, DX
 	SUBQ         $0x06, SI
-	JMP          l203
+	JMP          l218
 
-l204:
+l219:
 	CMPQ   SI, $0x05
-	JLT    l206
+	JLT    l221
 	MOVQ   b_base+104(FP), R8
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
@@ -7341,7 +8407,7 @@ l204:
 	SHLQ   $0x02, R12
 	MOVQ   pace+160(FP), R13
 
-l207:
+l222:
 	VMOVUPS      (R8), Y5
 	VBROADCASTSS (R9), Y6
 	VFMADD231PS  Y5, Y6, Y0
@@ -7354,12 +8420,12 @@ l207:
 	VBROADCASTSS (R10)(BX*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x01, R11
-	JGT          l207
+	JGT          l222
 	MOVQ         ldc+24(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         ldAdd+56(FP), R9
@@ -7390,11 +8456,11 @@ l207:
 	ADDQ         R9, CX
 	ADDQ         BX, DX
 	SUBQ         $0x05, SI
-	JMP          l203
+	JMP          l218
 
-l206:
+l221:
 	CMPQ   SI, $0x04
-	JLT    l208
+	JLT    l223
 	MOVQ   b_base+104(FP), R8
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
@@ -7408,7 +8474,7 @@ l206:
 	SHLQ   $0x02, R12
 	MOVQ   pace+160(FP), R13
 
-l209:
+l224:
 	VMOVUPS      (R8), Y4
 	VBROADCASTSS (R9), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -7419,12 +8485,12 @@ l209:
 	VBROADCASTSS (R10), Y5
 	VFMADD231PS  Y4, Y5, Y3
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*1), DI
-	LEAQ         (R9)(R12*1), R9
-	LEAQ         (R10)(R12*1), R10
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x01, R11
-	JGT          l209
+	JGT          l224
 	MOVQ         ldc+24(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         ldAdd+56(FP), R9
@@ -7450,11 +8516,11 @@ l209:
 	ADDQ         R9, CX
 	ADDQ         BX, DX
 	SUBQ         $0x04, SI
-	JMP          l203
+	JMP          l218
 
-l208:
+l223:
 	CMPQ   SI, $0x03
-	JLT    l210
+	JLT    l225
 	MOVQ   b_base+104(FP), R8
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
@@ -7467,7 +8533,7 @@ l208:
 	SHLQ   $0x02, R11
 	MOVQ   pace+160(FP), R12
 
-l211:
+l226:
 	VMOVUPS      (R8), Y3
 	VBROADCASTSS (R9), Y4
 	VFMADD231PS  Y3, Y4, Y0
@@ -7476,11 +8542,11 @@ l211:
 	VBROADCASTSS (R9)(BX*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x01, R10
-	JGT          l211
+	JGT          l226
 	MOVQ         ldc+24(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         ldAdd+56(FP), R9
@@ -7501,11 +8567,11 @@ l211:
 	ADDQ         R9, CX
 	ADDQ         BX, DX
 	SUBQ         $0x03, SI
-	JMP          l203
+	JMP          l218
 
-l210:
+l225:
 	CMPQ   SI, $0x02
-	JLT    l212
+	JLT    l227
 	MOVQ   b_base+104(FP), R8
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
@@ -7517,18 +8583,18 @@ l210:
 	SHLQ   $0x02, R11
 	MOVQ   pace+160(FP), R12
 
-l213:
+l228:
 	VMOVUPS      (R8), Y2
 	VBROADCASTSS (R9), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VBROADCASTSS (R9)(BX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x01, R10
-	JGT          l213
+	JGT          l228
 	MOVQ         ldc+24(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         ldAdd+56(FP), R9
@@ -7544,11 +8610,11 @@ l213:
 	ADDQ         R9, CX
 	ADDQ         BX, DX
 	SUBQ         $0x02, SI
-	JMP          l203
+	JMP          l218
 
-l212:
+l227:
 	CMPQ   SI, $0x01
-	JLT    l214
+	JLT    l229
 	MOVQ   b_base+104(FP), R8
 	VXORPS X0, X0, X0
 	MOVQ   DX, R9
@@ -7559,16 +8625,16 @@ l212:
 	SHLQ   $0x02, R11
 	MOVQ   pace+160(FP), R12
 
-l215:
+l230:
 	VMOVUPS      (R8), Y1
 	VBROADCASTSS (R9), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*1), DI
-	LEAQ         (R9)(R11*1), R9
+	ADDQ         R12, DI
+	ADDQ         R11, R9
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x01, R10
-	JGT          l215
+	JGT          l230
 	MOVQ         ldc+24(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         ldAdd+56(FP), R9
@@ -7579,15 +8645,15 @@ l215:
 	ADDQ         R9, CX
 	ADDQ         BX, DX
 	SUBQ         $0x01, SI
-	JMP          l203
+	JMP          l218
 
-l214:
-	JMP l187
+l229:
+	JMP l202
 
-l202:
+l217:
 	NOP
 
-l187:
+l202:
 	VZEROUPPER
 	RET
 
@@ -7603,13 +8669,13 @@ TEXT ·tileInt8AVX2(SB), NOSPLIT, $0-168
 	MOVQ b_base+104(FP), DI
 	ADDQ ahead+152(FP), DI
 	CMPQ cols+136(FP), $0x10
-	JLT  l217
+	JLT  l232
 
-l218:
+l233:
 	CMPQ    SI, $0x04
-	JLT     l219
+	JLT     l234
 	CMPQ    SI, $0x05
-	JEQ     l219
+	JEQ     l234
 	MOVQ    b_base+104(FP), R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
@@ -7626,9 +8692,9 @@ l218:
 	MOVQ    depth+144(FP), R11
 	MOVQ    depthStep+96(FP), R12
 	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R13
+	MOVQ    pace+160(FP), R12
 
-l220:
+l235:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VMOVUPS      64(R8), Y10
@@ -7640,10 +8706,10 @@ l220:
 	VPMADDUBSW   Y10, Y15, Y14
 	VPMADDUBSW   Y11, Y15, Y15
 	VPADDW       Y14, Y12, Y12
-	VPMADDWD     c21<>+0(SB), Y12, Y12
+	VPMADDWD     c26<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y0, Y0
 	VPADDW       Y15, Y13, Y13
-	VPMADDWD     c21<>+0(SB), Y13, Y13
+	VPMADDWD     c26<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y1, Y1
 	VPBROADCASTD (R9)(BX*1), Y13
 	VPMADDUBSW   Y8, Y13, Y12
@@ -7652,10 +8718,10 @@ l220:
 	VPMADDUBSW   Y10, Y15, Y14
 	VPMADDUBSW   Y11, Y15, Y15
 	VPADDW       Y14, Y12, Y12
-	VPMADDWD     c21<>+0(SB), Y12, Y12
+	VPMADDWD     c26<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y2, Y2
 	VPADDW       Y15, Y13, Y13
-	VPMADDWD     c21<>+0(SB), Y13, Y13
+	VPMADDWD     c26<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y3, Y3
 	VPBROADCASTD (R9)(BX*2), Y13
 	VPMADDUBSW   Y8, Y13, Y12
@@ -7664,10 +8730,10 @@ l220:
 	VPMADDUBSW   Y10, Y15, Y14
 	VPMADDUBSW   Y11, Y15, Y15
 	VPADDW       Y14, Y12, Y12
-	VPMADDWD     c21<>+0(SB), Y12, Y12
+	VPMADDWD     c26<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y4, Y4
 	VPADDW       Y15, Y13, Y13
-	VPMADDWD     c21<>+0(SB), Y13, Y13
+	VPMADDWD     c26<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y5, Y5
 	VPBROADCASTD (R10), Y13
 	VPMADDUBSW   Y8, Y13, Y12
@@ -7676,18 +8742,20 @@ l220:
 	VPMADDUBSW   Y10, Y15, Y14
 	VPMADDUBSW   Y11, Y15, Y15
 	VPADDW       Y14, Y12, Y12
-	VPMADDWD     c21<>+0(SB), Y12, Y12
+	VPMADDWD     c26<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y6, Y6
 	VPADDW       Y15, Y13, Y13
-	VPMADDWD     c21<>+0(SB), Y13, Y13
+	VPMADDWD     c26<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y7, Y7
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*2), DI
-	LEAQ         (R9)(R12*2), R9
-	LEAQ         (R10)(R12*2), R10
+	ADDQ         R12, DI
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x08, R9
+	ADDQ         $0x08, R10
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x02, R11
-	JGT          l220
+	JGT          l235
 	MOVQ         ldc+24(FP), R11
 	SHLQ         $0x02, R11
 	MOVQ         ldAdd+56(FP), R12
@@ -7741,11 +8809,11 @@ l220:
 	ADDQ         R12, CX
 	ADDQ         BX, DX
 	SUBQ         $0x04, SI
-	JMP          l218
+	JMP          l233
 
-l219:
+l234:
 	CMPQ    SI, $0x03
-	JLT     l221
+	JLT     l236
 	MOVQ    b_base+104(FP), R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
@@ -7760,9 +8828,9 @@ l219:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
-l222:
+l237:
 	VMOVUPS      (R8), Y6
 	VMOVUPS      32(R8), Y7
 	VMOVUPS      64(R8), Y8
@@ -7774,10 +8842,10 @@ l222:
 	VPMADDUBSW   Y8, Y13, Y12
 	VPMADDUBSW   Y9, Y13, Y13
 	VPADDW       Y12, Y10, Y10
-	VPMADDWD     c21<>+0(SB), Y10, Y10
+	VPMADDWD     c26<>+0(SB), Y10, Y10
 	VPADDD       Y10, Y0, Y0
 	VPADDW       Y13, Y11, Y11
-	VPMADDWD     c21<>+0(SB), Y11, Y11
+	VPMADDWD     c26<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y1, Y1
 	VPBROADCASTD (R9)(BX*1), Y11
 	VPMADDUBSW   Y6, Y11, Y10
@@ -7786,10 +8854,10 @@ l222:
 	VPMADDUBSW   Y8, Y13, Y12
 	VPMADDUBSW   Y9, Y13, Y13
 	VPADDW       Y12, Y10, Y10
-	VPMADDWD     c21<>+0(SB), Y10, Y10
+	VPMADDWD     c26<>+0(SB), Y10, Y10
 	VPADDD       Y10, Y2, Y2
 	VPADDW       Y13, Y11, Y11
-	VPMADDWD     c21<>+0(SB), Y11, Y11
+	VPMADDWD     c26<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y3, Y3
 	VPBROADCASTD (R9)(BX*2), Y11
 	VPMADDUBSW   Y6, Y11, Y10
@@ -7798,17 +8866,19 @@ l222:
 	VPMADDUBSW   Y8, Y13, Y12
 	VPMADDUBSW   Y9, Y13, Y13
 	VPADDW       Y12, Y10, Y10
-	VPMADDWD     c21<>+0(SB), Y10, Y10
+	VPMADDWD     c26<>+0(SB), Y10, Y10
 	VPADDD       Y10, Y4, Y4
 	VPADDW       Y13, Y11, Y11
-	VPMADDWD     c21<>+0(SB), Y11, Y11
+	VPMADDWD     c26<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y5, Y5
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*2), DI
-	LEAQ         (R9)(R11*2), R9
+	ADDQ         R11, DI
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	ADDQ         $0x08, R9
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x02, R10
-	JGT          l222
+	JGT          l237
 	MOVQ         ldc+24(FP), R10
 	SHLQ         $0x02, R10
 	MOVQ         ldAdd+56(FP), R11
@@ -7850,11 +8920,11 @@ l222:
 	ADDQ         R11, CX
 	ADDQ         BX, DX
 	SUBQ         $0x03, SI
-	JMP          l218
+	JMP          l233
 
-l221:
+l236:
 	CMPQ    SI, $0x02
-	JLT     l223
+	JLT     l238
 	MOVQ    b_base+104(FP), R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
@@ -7867,9 +8937,9 @@ l221:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
-l224:
+l239:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VMOVUPS      64(R8), Y6
@@ -7881,10 +8951,10 @@ l224:
 	VPMADDUBSW   Y6, Y11, Y10
 	VPMADDUBSW   Y7, Y11, Y11
 	VPADDW       Y10, Y8, Y8
-	VPMADDWD     c21<>+0(SB), Y8, Y8
+	VPMADDWD     c26<>+0(SB), Y8, Y8
 	VPADDD       Y8, Y0, Y0
 	VPADDW       Y11, Y9, Y9
-	VPMADDWD     c21<>+0(SB), Y9, Y9
+	VPMADDWD     c26<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y1, Y1
 	VPBROADCASTD (R9)(BX*1), Y9
 	VPMADDUBSW   Y4, Y9, Y8
@@ -7893,17 +8963,19 @@ l224:
 	VPMADDUBSW   Y6, Y11, Y10
 	VPMADDUBSW   Y7, Y11, Y11
 	VPADDW       Y10, Y8, Y8
-	VPMADDWD     c21<>+0(SB), Y8, Y8
+	VPMADDWD     c26<>+0(SB), Y8, Y8
 	VPADDD       Y8, Y2, Y2
 	VPADDW       Y11, Y9, Y9
-	VPMADDWD     c21<>+0(SB), Y9, Y9
+	VPMADDWD     c26<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y3, Y3
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*2), DI
-	LEAQ         (R9)(R11*2), R9
+	ADDQ         R11, DI
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	ADDQ         $0x08, R9
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x02, R10
-	JGT          l224
+	JGT          l239
 	MOVQ         ldc+24(FP), R10
 	SHLQ         $0x02, R10
 	MOVQ         ldAdd+56(FP), R11
@@ -7933,11 +9005,11 @@ l224:
 	ADDQ         R11, CX
 	ADDQ         BX, DX
 	SUBQ         $0x02, SI
-	JMP          l218
+	JMP          l233
 
-l223:
+l238:
 	CMPQ    SI, $0x01
-	JLT     l225
+	JLT     l240
 	MOVQ    b_base+104(FP), R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
@@ -7948,9 +9020,9 @@ l223:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
-l226:
+l241:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VMOVUPS      64(R8), Y4
@@ -7962,17 +9034,19 @@ l226:
 	VPMADDUBSW   Y4, Y9, Y8
 	VPMADDUBSW   Y5, Y9, Y9
 	VPADDW       Y8, Y6, Y6
-	VPMADDWD     c21<>+0(SB), Y6, Y6
+	VPMADDWD     c26<>+0(SB), Y6, Y6
 	VPADDD       Y6, Y0, Y0
 	VPADDW       Y9, Y7, Y7
-	VPMADDWD     c21<>+0(SB), Y7, Y7
+	VPMADDWD     c26<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y1, Y1
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*2), DI
-	LEAQ         (R9)(R11*2), R9
+	ADDQ         R11, DI
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	ADDQ         $0x08, R9
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x02, R10
-	JGT          l226
+	JGT          l241
 	MOVQ         ldc+24(FP), R10
 	SHLQ         $0x02, R10
 	MOVQ         ldAdd+56(FP), R11
@@ -7990,21 +9064,21 @@ l226:
 	ADDQ         R11, CX
 	ADDQ         BX, DX
 	SUBQ         $0x01, SI
-	JMP          l218
+	JMP          l233
 
-l225:
-	JMP l216
+l240:
+	JMP l231
 
-l217:
+l232:
 	NOP
 	CMPQ cols+136(FP), $0x08
-	JLT  l227
+	JLT  l242
 
-l228:
+l243:
 	CMPQ    SI, $0x04
-	JLT     l229
+	JLT     l244
 	CMPQ    SI, $0x05
-	JEQ     l229
+	JEQ     l244
 	MOVQ    b_base+104(FP), R8
 	VMOVUPS (R8), Y0
 	VMOVUPS (R8), Y1
@@ -8017,9 +9091,9 @@ l228:
 	MOVQ    depth+144(FP), R11
 	MOVQ    depthStep+96(FP), R12
 	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R13
+	MOVQ    pace+160(FP), R12
 
-l230:
+l245:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      64(R8), Y5
 	VPBROADCASTD (R9), Y6
@@ -8027,36 +9101,38 @@ l230:
 	VPBROADCASTD 4(R9), Y7
 	VPMADDUBSW   Y5, Y7, Y7
 	VPADDW       Y7, Y6, Y6
-	VPMADDWD     c21<>+0(SB), Y6, Y6
+	VPMADDWD     c26<>+0(SB), Y6, Y6
 	VPADDD       Y6, Y0, Y0
 	VPBROADCASTD (R9)(BX*1), Y6
 	VPMADDUBSW   Y4, Y6, Y6
 	VPBROADCASTD 4(R9)(BX*1), Y7
 	VPMADDUBSW   Y5, Y7, Y7
 	VPADDW       Y7, Y6, Y6
-	VPMADDWD     c21<>+0(SB), Y6, Y6
+	VPMADDWD     c26<>+0(SB), Y6, Y6
 	VPADDD       Y6, Y1, Y1
 	VPBROADCASTD (R9)(BX*2), Y6
 	VPMADDUBSW   Y4, Y6, Y6
 	VPBROADCASTD 4(R9)(BX*2), Y7
 	VPMADDUBSW   Y5, Y7, Y7
 	VPADDW       Y7, Y6, Y6
-	VPMADDWD     c21<>+0(SB), Y6, Y6
+	VPMADDWD     c26<>+0(SB), Y6, Y6
 	VPADDD       Y6, Y2, Y2
 	VPBROADCASTD (R10), Y6
 	VPMADDUBSW   Y4, Y6, Y6
 	VPBROADCASTD 4(R10), Y7
 	VPMADDUBSW   Y5, Y7, Y7
 	VPADDW       Y7, Y6, Y6
-	VPMADDWD     c21<>+0(SB), Y6, Y6
+	VPMADDWD     c26<>+0(SB), Y6, Y6
 	VPADDD       Y6, Y3, Y3
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R13*2), DI
-	LEAQ         (R9)(R12*2), R9
-	LEAQ         (R10)(R12*2), R10
+	ADDQ         R12, DI
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x08, R9
+	ADDQ         $0x08, R10
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x02, R11
-	JGT          l230
+	JGT          l245
 	MOVQ         ldc+24(FP), R11
 	SHLQ         $0x02, R11
 	MOVQ         ldAdd+56(FP), R12
@@ -8094,11 +9170,11 @@ l230:
 	ADDQ         R12, CX
 	ADDQ         BX, DX
 	SUBQ         $0x04, SI
-	JMP          l228
+	JMP          l243
 
-l229:
+l244:
 	CMPQ    SI, $0x03
-	JLT     l231
+	JLT     l246
 	MOVQ    b_base+104(FP), R8
 	VMOVUPS (R8), Y0
 	VMOVUPS (R8), Y1
@@ -8110,9 +9186,9 @@ l229:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
-l232:
+l247:
 	VMOVUPS      (R8), Y3
 	VMOVUPS      64(R8), Y4
 	VPBROADCASTD (R9), Y5
@@ -8120,28 +9196,30 @@ l232:
 	VPBROADCASTD 4(R9), Y6
 	VPMADDUBSW   Y4, Y6, Y6
 	VPADDW       Y6, Y5, Y5
-	VPMADDWD     c21<>+0(SB), Y5, Y5
+	VPMADDWD     c26<>+0(SB), Y5, Y5
 	VPADDD       Y5, Y0, Y0
 	VPBROADCASTD (R9)(BX*1), Y5
 	VPMADDUBSW   Y3, Y5, Y5
 	VPBROADCASTD 4(R9)(BX*1), Y6
 	VPMADDUBSW   Y4, Y6, Y6
 	VPADDW       Y6, Y5, Y5
-	VPMADDWD     c21<>+0(SB), Y5, Y5
+	VPMADDWD     c26<>+0(SB), Y5, Y5
 	VPADDD       Y5, Y1, Y1
 	VPBROADCASTD (R9)(BX*2), Y5
 	VPMADDUBSW   Y3, Y5, Y5
 	VPBROADCASTD 4(R9)(BX*2), Y6
 	VPMADDUBSW   Y4, Y6, Y6
 	VPADDW       Y6, Y5, Y5
-	VPMADDWD     c21<>+0(SB), Y5, Y5
+	VPMADDWD     c26<>+0(SB), Y5, Y5
 	VPADDD       Y5, Y2, Y2
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*2), DI
-	LEAQ         (R9)(R11*2), R9
+	ADDQ         R11, DI
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	ADDQ         $0x08, R9
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x02, R10
-	JGT          l232
+	JGT          l247
 	MOVQ         ldc+24(FP), R10
 	SHLQ         $0x02, R10
 	MOVQ         ldAdd+56(FP), R11
@@ -8171,11 +9249,11 @@ l232:
 	ADDQ         R11, CX
 	ADDQ         BX, DX
 	SUBQ         $0x03, SI
-	JMP          l228
+	JMP          l243
 
-l231:
+l246:
 	CMPQ    SI, $0x02
-	JLT     l233
+	JLT     l248
 	MOVQ    b_base+104(FP), R8
 	VMOVUPS (R8), Y0
 	VMOVUPS (R8), Y1
@@ -8186,9 +9264,9 @@ l231:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
-l234:
+l249:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      64(R8), Y3
 	VPBROADCASTD (R9), Y4
@@ -8196,21 +9274,23 @@ l234:
 	VPBROADCASTD 4(R9), Y5
 	VPMADDUBSW   Y3, Y5, Y5
 	VPADDW       Y5, Y4, Y4
-	VPMADDWD     c21<>+0(SB), Y4, Y4
+	VPMADDWD     c26<>+0(SB), Y4, Y4
 	VPADDD       Y4, Y0, Y0
 	VPBROADCASTD (R9)(BX*1), Y4
 	VPMADDUBSW   Y2, Y4, Y4
 	VPBROADCASTD 4(R9)(BX*1), Y5
 	VPMADDUBSW   Y3, Y5, Y5
 	VPADDW       Y5, Y4, Y4
-	VPMADDWD     c21<>+0(SB), Y4, Y4
+	VPMADDWD     c26<>+0(SB), Y4, Y4
 	VPADDD       Y4, Y1, Y1
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*2), DI
-	LEAQ         (R9)(R11*2), R9
+	ADDQ         R11, DI
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	ADDQ         $0x08, R9
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x02, R10
-	JGT          l234
+	JGT          l249
 	MOVQ         ldc+24(FP), R10
 	SHLQ         $0x02, R10
 	MOVQ         ldAdd+56(FP), R11
@@ -8232,11 +9312,11 @@ l234:
 	ADDQ         R11, CX
 	ADDQ         BX, DX
 	SUBQ         $0x02, SI
-	JMP          l228
+	JMP          l243
 
-l233:
+l248:
 	CMPQ    SI, $0x01
-	JLT     l235
+	JLT     l250
 	MOVQ    b_base+104(FP), R8
 	VMOVUPS (R8), Y0
 	ADDQ    $0x00000040, R8
@@ -8246,9 +9326,9 @@ l233:
 	MOVQ    depth+144(FP), R10
 	MOVQ    depthStep+96(FP), R11
 	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R12
+	MOVQ    pace+160(FP), R11
 
-l236:
+l251:
 	VMOVUPS      (R8), Y1
 	VMOVUPS      64(R8), Y2
 	VPBROADCASTD (R9), Y3
@@ -8256,14 +9336,16 @@ l236:
 	VPBROADCASTD 4(R9), Y4
 	VPMADDUBSW   Y2, Y4, Y4
 	VPADDW       Y4, Y3, Y3
-	VPMADDWD     c21<>+0(SB), Y3, Y3
+	VPMADDWD     c26<>+0(SB), Y3, Y3
 	VPADDD       Y3, Y0, Y0
 	PREFETCHT1   (DI)
-	LEAQ         (DI)(R12*2), DI
-	LEAQ         (R9)(R11*2), R9
+	ADDQ         R11, DI
+	PREFETCHT1   (DI)
+	ADDQ         R11, DI
+	ADDQ         $0x08, R9
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x02, R10
-	JGT          l236
+	JGT          l251
 	MOVQ         ldc+24(FP), R10
 	SHLQ         $0x02, R10
 	MOVQ         ldAdd+56(FP), R11
@@ -8277,52 +9359,52 @@ l236:
 	ADDQ         R11, CX
 	ADDQ         BX, DX
 	SUBQ         $0x01, SI
-	JMP          l228
+	JMP          l243
 
-l235:
-	JMP l216
+l250:
+	JMP l231
 
-l227:
+l242:
 	NOP
 
-l216:
+l231:
 	VZEROUPPER
 	RET
 
-DATA c21<>+0(SB)/8, $0x0001000100010001
-DATA c21<>+8(SB)/8, $0x0001000100010001
-DATA c21<>+16(SB)/8, $0x0001000100010001
-DATA c21<>+24(SB)/8, $0x0001000100010001
-DATA c21<>+32(SB)/8, $0x0001000100010001
-DATA c21<>+40(SB)/8, $0x0001000100010001
-DATA c21<>+48(SB)/8, $0x0001000100010001
-DATA c21<>+56(SB)/8, $0x0001000100010001
-GLOBL c21<>(SB), RODATA|NOPTR, $64
+DATA c26<>+0(SB)/8, $0x0001000100010001
+DATA c26<>+8(SB)/8, $0x0001000100010001
+DATA c26<>+16(SB)/8, $0x0001000100010001
+DATA c26<>+24(SB)/8, $0x0001000100010001
+DATA c26<>+32(SB)/8, $0x0001000100010001
+DATA c26<>+40(SB)/8, $0x0001000100010001
+DATA c26<>+48(SB)/8, $0x0001000100010001
+DATA c26<>+56(SB)/8, $0x0001000100010001
+GLOBL c26<>(SB), RODATA|NOPTR, $64
 
 // func geluAVX2(dst []float32, src []float32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·geluAVX2(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
-	VMOVUPS c22<>+0(SB), Y0
-	VMOVUPS c23<>+0(SB), Y1
-	VMOVUPS c24<>+0(SB), Y2
-	VMOVUPS c25<>+0(SB), Y3
-	VMOVUPS c26<>+0(SB), Y4
-	VMOVUPS c27<>+0(SB), Y5
-	VMOVUPS c28<>+0(SB), Y6
-	VMOVUPS c6<>+0(SB), Y7
-	VMOVUPS c29<>+0(SB), Y8
+	VMOVUPS c27<>+0(SB), Y0
+	VMOVUPS c28<>+0(SB), Y1
+	VMOVUPS c29<>+0(SB), Y2
+	VMOVUPS c30<>+0(SB), Y3
+	VMOVUPS c31<>+0(SB), Y4
+	VMOVUPS c32<>+0(SB), Y5
+	VMOVUPS c33<>+0(SB), Y6
+	VMOVUPS c11<>+0(SB), Y7
+	VMOVUPS c34<>+0(SB), Y8
 	VXORPS  X14, X14, X14
 	MOVQ    src_len+32(FP), DX
 	XORQ    BX, BX
 
-l237:
+l252:
 	PREFETCHT1  4096(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Y13
-	VANDPS      c30<>+0(SB), Y13, Y9
+	VANDPS      c35<>+0(SB), Y13, Y9
 	VMINPS      Y7, Y9, Y9
-	VMOVUPS     c8<>+0(SB), Y10
+	VMOVUPS     c13<>+0(SB), Y10
 	VFMADD231PS Y8, Y9, Y10
 	VPERMPS     Y6, Y10, Y11
 	VPERMPS     Y5, Y10, Y12
@@ -8342,9 +9424,9 @@ l237:
 	VMOVUPS     Y13, (AX)(BX*4)
 	PREFETCHT1  4128(CX)(BX*4)
 	VMOVUPS     32(CX)(BX*4), Y13
-	VANDPS      c30<>+0(SB), Y13, Y9
+	VANDPS      c35<>+0(SB), Y13, Y9
 	VMINPS      Y7, Y9, Y9
-	VMOVUPS     c8<>+0(SB), Y10
+	VMOVUPS     c13<>+0(SB), Y10
 	VFMADD231PS Y8, Y9, Y10
 	VPERMPS     Y6, Y10, Y11
 	VPERMPS     Y5, Y10, Y12
@@ -8364,121 +9446,121 @@ l237:
 	VMOVUPS     Y13, 32(AX)(BX*4)
 	ADDQ        $0x00000010, BX
 	CMPQ        BX, DX
-	JLT         l237
+	JLT         l252
 	VZEROUPPER
 	RET
 
-DATA c22<>+0(SB)/8, $0x397ab4a52f4aac20
-DATA c22<>+8(SB)/8, $0xbe8aa551bc1255d7
-DATA c22<>+16(SB)/8, $0x3facfda03e49684e
-DATA c22<>+24(SB)/8, $0x3e3b60603f5d92fa
-DATA c22<>+32(SB)/8, $0x397ab4a52f4aac20
-DATA c22<>+40(SB)/8, $0xbe8aa551bc1255d7
-DATA c22<>+48(SB)/8, $0x3facfda03e49684e
-DATA c22<>+56(SB)/8, $0x3e3b60603f5d92fa
-GLOBL c22<>(SB), RODATA|NOPTR, $64
-
-DATA c23<>+0(SB)/8, $0x3efeac4a3efffffe
-DATA c23<>+8(SB)/8, $0x3fae9e673f08626f
-DATA c23<>+16(SB)/8, $0xbfde77283ebeb205
-DATA c23<>+24(SB)/8, $0xbe4b2694bf86df69
-DATA c23<>+32(SB)/8, $0x3efeac4a3efffffe
-DATA c23<>+40(SB)/8, $0x3fae9e673f08626f
-DATA c23<>+48(SB)/8, $0xbfde77283ebeb205
-DATA c23<>+56(SB)/8, $0xbe4b2694bf86df69
-GLOBL c23<>(SB), RODATA|NOPTR, $64
-
-DATA c24<>+0(SB)/8, $0xbec6427ebecc41e5
-DATA c24<>+8(SB)/8, $0xbfc5f980bee00c40
-DATA c24<>+16(SB)/8, $0x3f703f9fbf2c2c59
-DATA c24<>+24(SB)/8, $0x3db7e6e83f0976c7
-DATA c24<>+32(SB)/8, $0xbec6427ebecc41e5
-DATA c24<>+40(SB)/8, $0xbfc5f980bee00c40
-DATA c24<>+48(SB)/8, $0x3f703f9fbf2c2c59
-DATA c24<>+56(SB)/8, $0x3db7e6e83f0976c7
-GLOBL c24<>(SB), RODATA|NOPTR, $64
-
-DATA c25<>+0(SB)/8, $0xbcea0da9b804ee85
-DATA c25<>+8(SB)/8, $0x3f4b6d1bba8e2a36
-DATA c25<>+16(SB)/8, $0xbe8b5cc13ec53ef9
-DATA c25<>+24(SB)/8, $0xbcb1e51bbe16156c
-DATA c25<>+32(SB)/8, $0xbcea0da9b804ee85
-DATA c25<>+40(SB)/8, $0x3f4b6d1bba8e2a36
-DATA c25<>+48(SB)/8, $0xbe8b5cc13ec53ef9
-DATA c25<>+56(SB)/8, $0xbcb1e51bbe16156c
-GLOBL c25<>(SB), RODATA|NOPTR, $64
-
-DATA c26<>+0(SB)/8, $0x3ddaca2a3d88a46d
-DATA c26<>+8(SB)/8, $0xbe5b09a33de13fd6
-DATA c26<>+16(SB)/8, $0x3d37157ebdda3cdb
-DATA c26<>+24(SB)/8, $0x3b41ea6d3cb91177
-DATA c26<>+32(SB)/8, $0x3ddaca2a3d88a46d
-DATA c26<>+40(SB)/8, $0xbe5b09a33de13fd6
-DATA c26<>+48(SB)/8, $0x3d37157ebdda3cdb
-DATA c26<>+56(SB)/8, $0x3b41ea6d3cb91177
-GLOBL c26<>(SB), RODATA|NOPTR, $64
-
-DATA c27<>+0(SB)/8, $0xbd0431d3ba53ff99
-DATA c27<>+8(SB)/8, $0x3cf25968bd294a99
-DATA c27<>+16(SB)/8, $0xbb810bc93c703d11
-DATA c27<>+24(SB)/8, $0xb961d0e7baf44c75
-DATA c27<>+32(SB)/8, $0xbd0431d3ba53ff99
-DATA c27<>+40(SB)/8, $0x3cf25968bd294a99
-DATA c27<>+48(SB)/8, $0xbb810bc93c703d11
-DATA c27<>+56(SB)/8, $0xb961d0e7baf44c75
+DATA c27<>+0(SB)/8, $0x397ab4a52f4aac20
+DATA c27<>+8(SB)/8, $0xbe8aa551bc1255d7
+DATA c27<>+16(SB)/8, $0x3facfda03e49684e
+DATA c27<>+24(SB)/8, $0x3e3b60603f5d92fa
+DATA c27<>+32(SB)/8, $0x397ab4a52f4aac20
+DATA c27<>+40(SB)/8, $0xbe8aa551bc1255d7
+DATA c27<>+48(SB)/8, $0x3facfda03e49684e
+DATA c27<>+56(SB)/8, $0x3e3b60603f5d92fa
 GLOBL c27<>(SB), RODATA|NOPTR, $64
 
-DATA c28<>+0(SB)/8, $0x3b1354b3bc0fd8a8
-DATA c28<>+8(SB)/8, $0xbada86033b9f2299
-DATA c28<>+16(SB)/8, $0x39186af7ba544562
-DATA c28<>+24(SB)/8, $0x36db72133886d027
-DATA c28<>+32(SB)/8, $0x3b1354b3bc0fd8a8
-DATA c28<>+40(SB)/8, $0xbada86033b9f2299
-DATA c28<>+48(SB)/8, $0x39186af7ba544562
-DATA c28<>+56(SB)/8, $0x36db72133886d027
+DATA c28<>+0(SB)/8, $0x3efeac4a3efffffe
+DATA c28<>+8(SB)/8, $0x3fae9e673f08626f
+DATA c28<>+16(SB)/8, $0xbfde77283ebeb205
+DATA c28<>+24(SB)/8, $0xbe4b2694bf86df69
+DATA c28<>+32(SB)/8, $0x3efeac4a3efffffe
+DATA c28<>+40(SB)/8, $0x3fae9e673f08626f
+DATA c28<>+48(SB)/8, $0xbfde77283ebeb205
+DATA c28<>+56(SB)/8, $0xbe4b2694bf86df69
 GLOBL c28<>(SB), RODATA|NOPTR, $64
 
-DATA c29<>+0(SB)/8, $0x3fab33333fab3333
-DATA c29<>+8(SB)/8, $0x3fab33333fab3333
-DATA c29<>+16(SB)/8, $0x3fab33333fab3333
-DATA c29<>+24(SB)/8, $0x3fab33333fab3333
-DATA c29<>+32(SB)/8, $0x3fab33333fab3333
-DATA c29<>+40(SB)/8, $0x3fab33333fab3333
-DATA c29<>+48(SB)/8, $0x3fab33333fab3333
-DATA c29<>+56(SB)/8, $0x3fab33333fab3333
+DATA c29<>+0(SB)/8, $0xbec6427ebecc41e5
+DATA c29<>+8(SB)/8, $0xbfc5f980bee00c40
+DATA c29<>+16(SB)/8, $0x3f703f9fbf2c2c59
+DATA c29<>+24(SB)/8, $0x3db7e6e83f0976c7
+DATA c29<>+32(SB)/8, $0xbec6427ebecc41e5
+DATA c29<>+40(SB)/8, $0xbfc5f980bee00c40
+DATA c29<>+48(SB)/8, $0x3f703f9fbf2c2c59
+DATA c29<>+56(SB)/8, $0x3db7e6e83f0976c7
 GLOBL c29<>(SB), RODATA|NOPTR, $64
 
-DATA c30<>+0(SB)/8, $0x7fffffff7fffffff
-DATA c30<>+8(SB)/8, $0x7fffffff7fffffff
-DATA c30<>+16(SB)/8, $0x7fffffff7fffffff
-DATA c30<>+24(SB)/8, $0x7fffffff7fffffff
-DATA c30<>+32(SB)/8, $0x7fffffff7fffffff
-DATA c30<>+40(SB)/8, $0x7fffffff7fffffff
-DATA c30<>+48(SB)/8, $0x7fffffff7fffffff
-DATA c30<>+56(SB)/8, $0x7fffffff7fffffff
+DATA c30<>+0(SB)/8, $0xbcea0da9b804ee85
+DATA c30<>+8(SB)/8, $0x3f4b6d1bba8e2a36
+DATA c30<>+16(SB)/8, $0xbe8b5cc13ec53ef9
+DATA c30<>+24(SB)/8, $0xbcb1e51bbe16156c
+DATA c30<>+32(SB)/8, $0xbcea0da9b804ee85
+DATA c30<>+40(SB)/8, $0x3f4b6d1bba8e2a36
+DATA c30<>+48(SB)/8, $0xbe8b5cc13ec53ef9
+DATA c30<>+56(SB)/8, $0xbcb1e51bbe16156c
 GLOBL c30<>(SB), RODATA|NOPTR, $64
+
+DATA c31<>+0(SB)/8, $0x3ddaca2a3d88a46d
+DATA c31<>+8(SB)/8, $0xbe5b09a33de13fd6
+DATA c31<>+16(SB)/8, $0x3d37157ebdda3cdb
+DATA c31<>+24(SB)/8, $0x3b41ea6d3cb91177
+DATA c31<>+32(SB)/8, $0x3ddaca2a3d88a46d
+DATA c31<>+40(SB)/8, $0xbe5b09a33de13fd6
+DATA c31<>+48(SB)/8, $0x3d37157ebdda3cdb
+DATA c31<>+56(SB)/8, $0x3b41ea6d3cb91177
+GLOBL c31<>(SB), RODATA|NOPTR, $64
+
+DATA c32<>+0(SB)/8, $0xbd0431d3ba53ff99
+DATA c32<>+8(SB)/8, $0x3cf25968bd294a99
+DATA c32<>+16(SB)/8, $0xbb810bc93c703d11
+DATA c32<>+24(SB)/8, $0xb961d0e7baf44c75
+DATA c32<>+32(SB)/8, $0xbd0431d3ba53ff99
+DATA c32<>+40(SB)/8, $0x3cf25968bd294a99
+DATA c32<>+48(SB)/8, $0xbb810bc93c703d11
+DATA c32<>+56(SB)/8, $0xb961d0e7baf44c75
+GLOBL c32<>(SB), RODATA|NOPTR, $64
+
+DATA c33<>+0(SB)/8, $0x3b1354b3bc0fd8a8
+DATA c33<>+8(SB)/8, $0xbada86033b9f2299
+DATA c33<>+16(SB)/8, $0x39186af7ba544562
+DATA c33<>+24(SB)/8, $0x36db72133886d027
+DATA c33<>+32(SB)/8, $0x3b1354b3bc0fd8a8
+DATA c33<>+40(SB)/8, $0xbada86033b9f2299
+DATA c33<>+48(SB)/8, $0x39186af7ba544562
+DATA c33<>+56(SB)/8, $0x36db72133886d027
+GLOBL c33<>(SB), RODATA|NOPTR, $64
+
+DATA c34<>+0(SB)/8, $0x3fab33333fab3333
+DATA c34<>+8(SB)/8, $0x3fab33333fab3333
+DATA c34<>+16(SB)/8, $0x3fab33333fab3333
+DATA c34<>+24(SB)/8, $0x3fab33333fab3333
+DATA c34<>+32(SB)/8, $0x3fab33333fab3333
+DATA c34<>+40(SB)/8, $0x3fab33333fab3333
+DATA c34<>+48(SB)/8, $0x3fab33333fab3333
+DATA c34<>+56(SB)/8, $0x3fab33333fab3333
+GLOBL c34<>(SB), RODATA|NOPTR, $64
+
+DATA c35<>+0(SB)/8, $0x7fffffff7fffffff
+DATA c35<>+8(SB)/8, $0x7fffffff7fffffff
+DATA c35<>+16(SB)/8, $0x7fffffff7fffffff
+DATA c35<>+24(SB)/8, $0x7fffffff7fffffff
+DATA c35<>+32(SB)/8, $0x7fffffff7fffffff
+DATA c35<>+40(SB)/8, $0x7fffffff7fffffff
+DATA c35<>+48(SB)/8, $0x7fffffff7fffffff
+DATA c35<>+56(SB)/8, $0x7fffffff7fffffff
+GLOBL c35<>(SB), RODATA|NOPTR, $64
 
 // func roughGELUAVX2(dst []float32, src []float32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·roughGELUAVX2(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
-	VMOVUPS c31<>+0(SB), Y0
-	VMOVUPS c32<>+0(SB), Y1
-	VMOVUPS c33<>+0(SB), Y2
-	VMOVUPS c34<>+0(SB), Y3
-	VMOVUPS c12<>+0(SB), Y4
-	VMOVUPS c35<>+0(SB), Y5
+	VMOVUPS c36<>+0(SB), Y0
+	VMOVUPS c37<>+0(SB), Y1
+	VMOVUPS c38<>+0(SB), Y2
+	VMOVUPS c39<>+0(SB), Y3
+	VMOVUPS c17<>+0(SB), Y4
+	VMOVUPS c40<>+0(SB), Y5
 	VXORPS  X11, X11, X11
 	MOVQ    src_len+32(FP), DX
 	XORQ    BX, BX
 
-l238:
+l253:
 	PREFETCHT1  4096(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Y10
-	VANDPS      c30<>+0(SB), Y10, Y6
+	VANDPS      c35<>+0(SB), Y10, Y6
 	VMINPS      Y4, Y6, Y6
-	VMOVUPS     c8<>+0(SB), Y7
+	VMOVUPS     c13<>+0(SB), Y7
 	VFMADD231PS Y5, Y6, Y7
 	VPERMPS     Y3, Y7, Y8
 	VPERMPS     Y2, Y7, Y9
@@ -8492,9 +9574,9 @@ l238:
 	VMOVUPS     Y10, (AX)(BX*4)
 	PREFETCHT1  4128(CX)(BX*4)
 	VMOVUPS     32(CX)(BX*4), Y10
-	VANDPS      c30<>+0(SB), Y10, Y6
+	VANDPS      c35<>+0(SB), Y10, Y6
 	VMINPS      Y4, Y6, Y6
-	VMOVUPS     c8<>+0(SB), Y7
+	VMOVUPS     c13<>+0(SB), Y7
 	VFMADD231PS Y5, Y6, Y7
 	VPERMPS     Y3, Y7, Y8
 	VPERMPS     Y2, Y7, Y9
@@ -8508,83 +9590,83 @@ l238:
 	VMOVUPS     Y10, 32(AX)(BX*4)
 	ADDQ        $0x00000010, BX
 	CMPQ        BX, DX
-	JLT         l238
+	JLT         l253
 	VZEROUPPER
 	RET
 
-DATA c31<>+0(SB)/8, $0xbb63fbe8b688ba62
-DATA c31<>+8(SB)/8, $0x3e98f2263cdd67ca
-DATA c31<>+16(SB)/8, $0x3ef5d0da3f14e580
-DATA c31<>+24(SB)/8, $0x3d57dc8d3e55c4bf
-DATA c31<>+32(SB)/8, $0xbb63fbe8b688ba62
-DATA c31<>+40(SB)/8, $0x3e98f2263cdd67ca
-DATA c31<>+48(SB)/8, $0x3ef5d0da3f14e580
-DATA c31<>+56(SB)/8, $0x3d57dc8d3e55c4bf
-GLOBL c31<>(SB), RODATA|NOPTR, $64
+DATA c36<>+0(SB)/8, $0xbb63fbe8b688ba62
+DATA c36<>+8(SB)/8, $0x3e98f2263cdd67ca
+DATA c36<>+16(SB)/8, $0x3ef5d0da3f14e580
+DATA c36<>+24(SB)/8, $0x3d57dc8d3e55c4bf
+DATA c36<>+32(SB)/8, $0xbb63fbe8b688ba62
+DATA c36<>+40(SB)/8, $0x3e98f2263cdd67ca
+DATA c36<>+48(SB)/8, $0x3ef5d0da3f14e580
+DATA c36<>+56(SB)/8, $0x3d57dc8d3e55c4bf
+GLOBL c36<>(SB), RODATA|NOPTR, $64
 
-DATA c32<>+0(SB)/8, $0x3f0753ac3f001c79
-DATA c32<>+8(SB)/8, $0xbdc057de3ee3c90b
-DATA c32<>+16(SB)/8, $0xbecf2126bf02cd76
-DATA c32<>+24(SB)/8, $0xbd0f6f9ebe206a8b
-DATA c32<>+32(SB)/8, $0x3f0753ac3f001c79
-DATA c32<>+40(SB)/8, $0xbdc057de3ee3c90b
-DATA c32<>+48(SB)/8, $0xbecf2126bf02cd76
-DATA c32<>+56(SB)/8, $0xbd0f6f9ebe206a8b
-GLOBL c32<>(SB), RODATA|NOPTR, $64
+DATA c37<>+0(SB)/8, $0x3f0753ac3f001c79
+DATA c37<>+8(SB)/8, $0xbdc057de3ee3c90b
+DATA c37<>+16(SB)/8, $0xbecf2126bf02cd76
+DATA c37<>+24(SB)/8, $0xbd0f6f9ebe206a8b
+DATA c37<>+32(SB)/8, $0x3f0753ac3f001c79
+DATA c37<>+40(SB)/8, $0xbdc057de3ee3c90b
+DATA c37<>+48(SB)/8, $0xbecf2126bf02cd76
+DATA c37<>+56(SB)/8, $0xbd0f6f9ebe206a8b
+GLOBL c37<>(SB), RODATA|NOPTR, $64
 
-DATA c33<>+0(SB)/8, $0xbef8c7d4becffa48
-DATA c33<>+8(SB)/8, $0xbd5a8120bed2d3f1
-DATA c33<>+16(SB)/8, $0x3deb82723e1bbcf1
-DATA c33<>+24(SB)/8, $0x3bfedf4c3d216a05
-DATA c33<>+32(SB)/8, $0xbef8c7d4becffa48
-DATA c33<>+40(SB)/8, $0xbd5a8120bed2d3f1
-DATA c33<>+48(SB)/8, $0x3deb82723e1bbcf1
-DATA c33<>+56(SB)/8, $0x3bfedf4c3d216a05
-GLOBL c33<>(SB), RODATA|NOPTR, $64
+DATA c38<>+0(SB)/8, $0xbef8c7d4becffa48
+DATA c38<>+8(SB)/8, $0xbd5a8120bed2d3f1
+DATA c38<>+16(SB)/8, $0x3deb82723e1bbcf1
+DATA c38<>+24(SB)/8, $0x3bfedf4c3d216a05
+DATA c38<>+32(SB)/8, $0xbef8c7d4becffa48
+DATA c38<>+40(SB)/8, $0xbd5a8120bed2d3f1
+DATA c38<>+48(SB)/8, $0x3deb82723e1bbcf1
+DATA c38<>+56(SB)/8, $0x3bfedf4c3d216a05
+GLOBL c38<>(SB), RODATA|NOPTR, $64
 
-DATA c34<>+0(SB)/8, $0x3df43d293d2011d5
-DATA c34<>+8(SB)/8, $0x3c9785e53dc9af06
-DATA c34<>+16(SB)/8, $0xbc347289bc7ae800
-DATA c34<>+24(SB)/8, $0xba175746bb59a6b0
-DATA c34<>+32(SB)/8, $0x3df43d293d2011d5
-DATA c34<>+40(SB)/8, $0x3c9785e53dc9af06
-DATA c34<>+48(SB)/8, $0xbc347289bc7ae800
-DATA c34<>+56(SB)/8, $0xba175746bb59a6b0
-GLOBL c34<>(SB), RODATA|NOPTR, $64
+DATA c39<>+0(SB)/8, $0x3df43d293d2011d5
+DATA c39<>+8(SB)/8, $0x3c9785e53dc9af06
+DATA c39<>+16(SB)/8, $0xbc347289bc7ae800
+DATA c39<>+24(SB)/8, $0xba175746bb59a6b0
+DATA c39<>+32(SB)/8, $0x3df43d293d2011d5
+DATA c39<>+40(SB)/8, $0x3c9785e53dc9af06
+DATA c39<>+48(SB)/8, $0xbc347289bc7ae800
+DATA c39<>+56(SB)/8, $0xba175746bb59a6b0
+GLOBL c39<>(SB), RODATA|NOPTR, $64
 
-DATA c35<>+0(SB)/8, $0x3fd50c843fd50c84
-DATA c35<>+8(SB)/8, $0x3fd50c843fd50c84
-DATA c35<>+16(SB)/8, $0x3fd50c843fd50c84
-DATA c35<>+24(SB)/8, $0x3fd50c843fd50c84
-DATA c35<>+32(SB)/8, $0x3fd50c843fd50c84
-DATA c35<>+40(SB)/8, $0x3fd50c843fd50c84
-DATA c35<>+48(SB)/8, $0x3fd50c843fd50c84
-DATA c35<>+56(SB)/8, $0x3fd50c843fd50c84
-GLOBL c35<>(SB), RODATA|NOPTR, $64
+DATA c40<>+0(SB)/8, $0x3fd50c843fd50c84
+DATA c40<>+8(SB)/8, $0x3fd50c843fd50c84
+DATA c40<>+16(SB)/8, $0x3fd50c843fd50c84
+DATA c40<>+24(SB)/8, $0x3fd50c843fd50c84
+DATA c40<>+32(SB)/8, $0x3fd50c843fd50c84
+DATA c40<>+40(SB)/8, $0x3fd50c843fd50c84
+DATA c40<>+48(SB)/8, $0x3fd50c843fd50c84
+DATA c40<>+56(SB)/8, $0x3fd50c843fd50c84
+GLOBL c40<>(SB), RODATA|NOPTR, $64
 
 // func geluBackwardAVX2(grad []float32, src []float32)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·geluBackwardAVX2(SB), NOSPLIT, $0-48
 	MOVQ    grad_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
-	VMOVUPS c36<>+0(SB), Y0
-	VMOVUPS c37<>+0(SB), Y1
-	VMOVUPS c38<>+0(SB), Y2
-	VMOVUPS c39<>+0(SB), Y3
-	VMOVUPS c40<>+0(SB), Y4
-	VMOVUPS c41<>+0(SB), Y5
-	VMOVUPS c42<>+0(SB), Y6
-	VMOVUPS c6<>+0(SB), Y7
-	VMOVUPS c29<>+0(SB), Y8
+	VMOVUPS c41<>+0(SB), Y0
+	VMOVUPS c42<>+0(SB), Y1
+	VMOVUPS c43<>+0(SB), Y2
+	VMOVUPS c44<>+0(SB), Y3
+	VMOVUPS c45<>+0(SB), Y4
+	VMOVUPS c46<>+0(SB), Y5
+	VMOVUPS c47<>+0(SB), Y6
+	VMOVUPS c11<>+0(SB), Y7
+	VMOVUPS c34<>+0(SB), Y8
 	MOVQ    src_len+32(FP), DX
 	XORQ    BX, BX
 
-l239:
+l254:
 	PREFETCHT1  4096(CX)(BX*4)
 	VMOVUPS     (CX)(BX*4), Y13
-	VANDPS      c30<>+0(SB), Y13, Y9
+	VANDPS      c35<>+0(SB), Y13, Y9
 	VMINPS      Y7, Y9, Y9
-	VMOVUPS     c8<>+0(SB), Y10
+	VMOVUPS     c13<>+0(SB), Y10
 	VFMADD231PS Y8, Y9, Y10
 	VPERMPS     Y6, Y10, Y11
 	VPERMPS     Y5, Y10, Y12
@@ -8599,86 +9681,86 @@ l239:
 	VFMADD213PS Y12, Y9, Y11
 	VPERMPS     Y0, Y10, Y12
 	VFMADD213PS Y12, Y9, Y11
-	VANDPS      c19<>+0(SB), Y13, Y13
+	VANDPS      c24<>+0(SB), Y13, Y13
 	VXORPS      Y13, Y11, Y11
-	VADDPS      c20<>+0(SB), Y11, Y11
+	VADDPS      c25<>+0(SB), Y11, Y11
 	VMULPS      (AX)(BX*4), Y11, Y11
 	VMOVUPS     Y11, (AX)(BX*4)
 	ADDQ        $0x00000008, BX
 	CMPQ        BX, DX
-	JLT         l239
+	JLT         l254
 	VZEROUPPER
 	RET
 
-DATA c36<>+0(SB)/8, $0x394430ddb08ebc2c
-DATA c36<>+8(SB)/8, $0xbef88db83d8c7f7f
-DATA c36<>+16(SB)/8, $0x3fdfbfc5bfd21439
-DATA c36<>+24(SB)/8, $0x3f98a4594031b315
-DATA c36<>+32(SB)/8, $0x394430ddb08ebc2c
-DATA c36<>+40(SB)/8, $0xbef88db83d8c7f7f
-DATA c36<>+48(SB)/8, $0x3fdfbfc5bfd21439
-DATA c36<>+56(SB)/8, $0x3f98a4594031b315
-GLOBL c36<>(SB), RODATA|NOPTR, $64
-
-DATA c37<>+0(SB)/8, $0x3f4bccb23f4c422e
-DATA c37<>+8(SB)/8, $0x4004a0783ee9d677
-DATA c37<>+16(SB)/8, $0xbf8b8e6c409d4c41
-DATA c37<>+24(SB)/8, $0xbf3f2c00c02daa57
-DATA c37<>+32(SB)/8, $0x3f4bccb23f4c422e
-DATA c37<>+40(SB)/8, $0x4004a0783ee9d677
-DATA c37<>+48(SB)/8, $0xbf8b8e6c409d4c41
-DATA c37<>+56(SB)/8, $0xbf3f2c00c02daa57
-GLOBL c37<>(SB), RODATA|NOPTR, $64
-
-DATA c38<>+0(SB)/8, $0x3bd95516b74447b1
-DATA c38<>+8(SB)/8, $0xbf9eae993f381fe5
-DATA c38<>+16(SB)/8, $0x3e94e0b5c084f432
-DATA c38<>+24(SB)/8, $0x3eac2e1c3fad74e5
-DATA c38<>+32(SB)/8, $0x3bd95516b74447b1
-DATA c38<>+40(SB)/8, $0xbf9eae993f381fe5
-DATA c38<>+48(SB)/8, $0x3e94e0b5c084f432
-DATA c38<>+56(SB)/8, $0x3eac2e1c3fad74e5
-GLOBL c38<>(SB), RODATA|NOPTR, $64
-
-DATA c39<>+0(SB)/8, $0xbe8dd068be881356
-DATA c39<>+8(SB)/8, $0x3e318fe5bf8b7c48
-DATA c39<>+16(SB)/8, $0x3c0b01013fe24e32
-DATA c39<>+24(SB)/8, $0xbda5c2c3beb9c110
-DATA c39<>+32(SB)/8, $0xbe8dd068be881356
-DATA c39<>+40(SB)/8, $0x3e318fe5bf8b7c48
-DATA c39<>+48(SB)/8, $0x3c0b01013fe24e32
-DATA c39<>+56(SB)/8, $0xbda5c2c3beb9c110
-GLOBL c39<>(SB), RODATA|NOPTR, $64
-
-DATA c40<>+0(SB)/8, $0x3b8edc87babf6334
-DATA c40<>+8(SB)/8, $0x3da48dd63f095dab
-DATA c40<>+16(SB)/8, $0xbc91cd8ebed23236
-DATA c40<>+24(SB)/8, $0x3c33e0703d60ddd8
-DATA c40<>+32(SB)/8, $0x3b8edc87babf6334
-DATA c40<>+40(SB)/8, $0x3da48dd63f095dab
-DATA c40<>+48(SB)/8, $0xbc91cd8ebed23236
-DATA c40<>+56(SB)/8, $0x3c33e0703d60ddd8
-GLOBL c40<>(SB), RODATA|NOPTR, $64
-
-DATA c41<>+0(SB)/8, $0x3d93846b3d867f2d
-DATA c41<>+8(SB)/8, $0xbcfaf936bdf1ae98
-DATA c41<>+16(SB)/8, $0x3b4ced063d4cce7c
-DATA c41<>+24(SB)/8, $0xba5094b5bb91d4a4
-DATA c41<>+32(SB)/8, $0x3d93846b3d867f2d
-DATA c41<>+40(SB)/8, $0xbcfaf936bdf1ae98
-DATA c41<>+48(SB)/8, $0x3b4ced063d4cce7c
-DATA c41<>+56(SB)/8, $0xba5094b5bb91d4a4
+DATA c41<>+0(SB)/8, $0x394430ddb08ebc2c
+DATA c41<>+8(SB)/8, $0xbef88db83d8c7f7f
+DATA c41<>+16(SB)/8, $0x3fdfbfc5bfd21439
+DATA c41<>+24(SB)/8, $0x3f98a4594031b315
+DATA c41<>+32(SB)/8, $0x394430ddb08ebc2c
+DATA c41<>+40(SB)/8, $0xbef88db83d8c7f7f
+DATA c41<>+48(SB)/8, $0x3fdfbfc5bfd21439
+DATA c41<>+56(SB)/8, $0x3f98a4594031b315
 GLOBL c41<>(SB), RODATA|NOPTR, $64
 
-DATA c42<>+0(SB)/8, $0xbc9bb12dbc3f9ffa
-DATA c42<>+8(SB)/8, $0x3b451d973c228fb5
-DATA c42<>+16(SB)/8, $0xb93a3974bb24cdb8
-DATA c42<>+24(SB)/8, $0x37c9e363391e4729
-DATA c42<>+32(SB)/8, $0xbc9bb12dbc3f9ffa
-DATA c42<>+40(SB)/8, $0x3b451d973c228fb5
-DATA c42<>+48(SB)/8, $0xb93a3974bb24cdb8
-DATA c42<>+56(SB)/8, $0x37c9e363391e4729
+DATA c42<>+0(SB)/8, $0x3f4bccb23f4c422e
+DATA c42<>+8(SB)/8, $0x4004a0783ee9d677
+DATA c42<>+16(SB)/8, $0xbf8b8e6c409d4c41
+DATA c42<>+24(SB)/8, $0xbf3f2c00c02daa57
+DATA c42<>+32(SB)/8, $0x3f4bccb23f4c422e
+DATA c42<>+40(SB)/8, $0x4004a0783ee9d677
+DATA c42<>+48(SB)/8, $0xbf8b8e6c409d4c41
+DATA c42<>+56(SB)/8, $0xbf3f2c00c02daa57
 GLOBL c42<>(SB), RODATA|NOPTR, $64
+
+DATA c43<>+0(SB)/8, $0x3bd95516b74447b1
+DATA c43<>+8(SB)/8, $0xbf9eae993f381fe5
+DATA c43<>+16(SB)/8, $0x3e94e0b5c084f432
+DATA c43<>+24(SB)/8, $0x3eac2e1c3fad74e5
+DATA c43<>+32(SB)/8, $0x3bd95516b74447b1
+DATA c43<>+40(SB)/8, $0xbf9eae993f381fe5
+DATA c43<>+48(SB)/8, $0x3e94e0b5c084f432
+DATA c43<>+56(SB)/8, $0x3eac2e1c3fad74e5
+GLOBL c43<>(SB), RODATA|NOPTR, $64
+
+DATA c44<>+0(SB)/8, $0xbe8dd068be881356
+DATA c44<>+8(SB)/8, $0x3e318fe5bf8b7c48
+DATA c44<>+16(SB)/8, $0x3c0b01013fe24e32
+DATA c44<>+24(SB)/8, $0xbda5c2c3beb9c110
+DATA c44<>+32(SB)/8, $0xbe8dd068be881356
+DATA c44<>+40(SB)/8, $0x3e318fe5bf8b7c48
+DATA c44<>+48(SB)/8, $0x3c0b01013fe24e32
+DATA c44<>+56(SB)/8, $0xbda5c2c3beb9c110
+GLOBL c44<>(SB), RODATA|NOPTR, $64
+
+DATA c45<>+0(SB)/8, $0x3b8edc87babf6334
+DATA c45<>+8(SB)/8, $0x3da48dd63f095dab
+DATA c45<>+16(SB)/8, $0xbc91cd8ebed23236
+DATA c45<>+24(SB)/8, $0x3c33e0703d60ddd8
+DATA c45<>+32(SB)/8, $0x3b8edc87babf6334
+DATA c45<>+40(SB)/8, $0x3da48dd63f095dab
+DATA c45<>+48(SB)/8, $0xbc91cd8ebed23236
+DATA c45<>+56(SB)/8, $0x3c33e0703d60ddd8
+GLOBL c45<>(SB), RODATA|NOPTR, $64
+
+DATA c46<>+0(SB)/8, $0x3d93846b3d867f2d
+DATA c46<>+8(SB)/8, $0xbcfaf936bdf1ae98
+DATA c46<>+16(SB)/8, $0x3b4ced063d4cce7c
+DATA c46<>+24(SB)/8, $0xba5094b5bb91d4a4
+DATA c46<>+32(SB)/8, $0x3d93846b3d867f2d
+DATA c46<>+40(SB)/8, $0xbcfaf936bdf1ae98
+DATA c46<>+48(SB)/8, $0x3b4ced063d4cce7c
+DATA c46<>+56(SB)/8, $0xba5094b5bb91d4a4
+GLOBL c46<>(SB), RODATA|NOPTR, $64
+
+DATA c47<>+0(SB)/8, $0xbc9bb12dbc3f9ffa
+DATA c47<>+8(SB)/8, $0x3b451d973c228fb5
+DATA c47<>+16(SB)/8, $0xb93a3974bb24cdb8
+DATA c47<>+24(SB)/8, $0x37c9e363391e4729
+DATA c47<>+32(SB)/8, $0xbc9bb12dbc3f9ffa
+DATA c47<>+40(SB)/8, $0x3b451d973c228fb5
+DATA c47<>+48(SB)/8, $0xb93a3974bb24cdb8
+DATA c47<>+56(SB)/8, $0x37c9e363391e4729
+GLOBL c47<>(SB), RODATA|NOPTR, $64
 
 // func transposeAVX512(dst []uint32, src []uint32, ldSrc int, depth int)
 // Requires: AVX, AVX512F
@@ -8696,7 +9778,7 @@ TEXT ·transposeAVX512(SB), NOSPLIT, $0-64
 	MOVQ   depth+56(FP), R9
 	SHRQ   $0x02, R9
 
-l240:
+l255:
 	VMOVUPS      (BX), X0
 	VMOVUPS      (BX)(AX*1), X1
 	VMOVUPS      (BX)(AX*2), X2
@@ -8731,7 +9813,7 @@ l240:
 	VMOVUPS      Z3, 768(DX)
 	ADDQ         $0x00000400, DX
 	DECQ         R9
-	JNZ          l240
+	JNZ          l255
 	VZEROUPPER
 	RET
 
@@ -8744,17 +9826,17 @@ TEXT ·rotateAVX512(SB), NOSPLIT, $0-120
 	MOVQ    shift_base+72(FP), BX
 	MOVQ    peaks_base+96(FP), SI
 	MOVQ    scale_len+56(FP), DI
-	VMOVUPS c43<>+0(SB), Z0
+	VMOVUPS c48<>+0(SB), Z0
 	MOVQ    peaks_len+104(FP), R8
 
-l241:
+l256:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 	XORQ   R9, R9
 
-l242:
+l257:
 	VMOVUPS     (CX)(R9*4), Z1
 	VMOVUPS     (BX)(R9*4), Z9
 	VFMADD132PS (DX)(R9*4), Z9, Z1
@@ -8837,7 +9919,7 @@ l242:
 	VRANGEPS    $0x0b, Z2, Z13, Z13
 	ADDQ        $0x00000080, R9
 	CMPQ        R9, DI
-	JLT         l242
+	JLT         l257
 	VMAXPS      Z11, Z10, Z10
 	VMAXPS      Z12, Z10, Z10
 	VMAXPS      Z13, Z10, Z10
@@ -8854,19 +9936,19 @@ l242:
 	LEAQ        (CX)(DI*4), CX
 	LEAQ        (AX)(DI*4), AX
 	DECQ        R8
-	JNZ         l241
+	JNZ         l256
 	VZEROUPPER
 	RET
 
-DATA c43<>+0(SB)/8, $0xbf8000003f800000
-DATA c43<>+8(SB)/8, $0xbf8000003f800000
-DATA c43<>+16(SB)/8, $0xbf8000003f800000
-DATA c43<>+24(SB)/8, $0xbf8000003f800000
-DATA c43<>+32(SB)/8, $0xbf8000003f800000
-DATA c43<>+40(SB)/8, $0xbf8000003f800000
-DATA c43<>+48(SB)/8, $0xbf8000003f800000
-DATA c43<>+56(SB)/8, $0xbf8000003f800000
-GLOBL c43<>(SB), RODATA|NOPTR, $64
+DATA c48<>+0(SB)/8, $0xbf8000003f800000
+DATA c48<>+8(SB)/8, $0xbf8000003f800000
+DATA c48<>+16(SB)/8, $0xbf8000003f800000
+DATA c48<>+24(SB)/8, $0xbf8000003f800000
+DATA c48<>+32(SB)/8, $0xbf8000003f800000
+DATA c48<>+40(SB)/8, $0xbf8000003f800000
+DATA c48<>+48(SB)/8, $0xbf8000003f800000
+DATA c48<>+56(SB)/8, $0xbf8000003f800000
+GLOBL c48<>(SB), RODATA|NOPTR, $64
 
 // func toBytesAVX512(dst []uint32, ldDst int, src []float32, cols int, scales []float32, zero float32)
 // Requires: AVX, AVX512BW, AVX512F
@@ -8878,15 +9960,15 @@ TEXT ·toBytesAVX512(SB), NOSPLIT, $0-92
 	MOVQ         cols+56(FP), BX
 	MOVQ         scales_base+64(FP), SI
 	VBROADCASTSS zero+88(FP), Z0
-	VMOVUPS      c44<>+0(SB), Z1
+	VMOVUPS      c49<>+0(SB), Z1
 	MOVQ         scales_len+72(FP), DI
 
-l243:
+l258:
 	VBROADCASTSS (SI), Z6
 	MOVQ         AX, R8
 	XORQ         R9, R9
 
-l244:
+l259:
 	VMOVUPS     (DX)(R9*4), Z2
 	VFMADD213PS Z0, Z6, Z2
 	VCVTPS2DQ   Z2, Z2
@@ -8907,24 +9989,24 @@ l244:
 	ADDQ        $0x40, R8
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, BX
-	JLT         l244
+	JLT         l259
 	ADDQ        $0x04, SI
 	ADDQ        CX, AX
 	LEAQ        (DX)(BX*4), DX
 	DECQ        DI
-	JNZ         l243
+	JNZ         l258
 	VZEROUPPER
 	RET
 
-DATA c44<>+0(SB)/8, $0x0000000400000000
-DATA c44<>+8(SB)/8, $0x0000000c00000008
-DATA c44<>+16(SB)/8, $0x0000000500000001
-DATA c44<>+24(SB)/8, $0x0000000d00000009
-DATA c44<>+32(SB)/8, $0x0000000600000002
-DATA c44<>+40(SB)/8, $0x0000000e0000000a
-DATA c44<>+48(SB)/8, $0x0000000700000003
-DATA c44<>+56(SB)/8, $0x0000000f0000000b
-GLOBL c44<>(SB), RODATA|NOPTR, $64
+DATA c49<>+0(SB)/8, $0x0000000400000000
+DATA c49<>+8(SB)/8, $0x0000000c00000008
+DATA c49<>+16(SB)/8, $0x0000000500000001
+DATA c49<>+24(SB)/8, $0x0000000d00000009
+DATA c49<>+32(SB)/8, $0x0000000600000002
+DATA c49<>+40(SB)/8, $0x0000000e0000000a
+DATA c49<>+48(SB)/8, $0x0000000700000003
+DATA c49<>+56(SB)/8, $0x0000000f0000000b
+GLOBL c49<>(SB), RODATA|NOPTR, $64
 
 // func normAVX512(dst []float32, x []float32, skip []float32, ldSkip int, gain []float32, bias []float32, moments []float32, epsilon float32)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -8940,21 +10022,21 @@ TEXT ·normAVX512(SB), NOSPLIT, $0-156
 	MOVQ         ldSkip+72(FP), R10
 	SHRQ         $0x01, R9
 	VXORPS       X0, X0, X0
-	VMOVUPS      c45<>+0(SB), Z1
+	VMOVUPS      c50<>+0(SB), Z1
 	VCVTSI2SSQ   DI, X0, X0
 	VBROADCASTSS X0, Z0
 	VDIVPS       Z0, Z1, Z0
 	VBROADCASTSS epsilon+152(FP), Z2
-	VMOVUPS      c45<>+0(SB), Z3
+	VMOVUPS      c50<>+0(SB), Z3
 
-l245:
+l260:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS X7, X7, X7
 	VXORPS X8, X8, X8
 	XORQ   R11, R11
 
-l246:
+l261:
 	VMOVUPS      (CX)(R11*4), Z4
 	VADDPS       (DX)(R11*4), Z4, Z4
 	VMOVUPS      Z4, (CX)(R11*4)
@@ -8967,7 +10049,7 @@ l246:
 	VFMADD231PS  Z4, Z4, Z6
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, DI
-	JLT          l246
+	JLT          l261
 	VADDPS       Z8, Z7, Z7
 	VSHUFF32X4   $0x4e, Z7, Z7, Z8
 	VADDPS       Z8, Z7, Z7
@@ -8989,7 +10071,7 @@ l246:
 	VMULPS       Z0, Z7, Z7
 	VMULPS       Z0, Z5, Z5
 	VFNMADD231PS Z7, Z7, Z5
-	VANDPS       c30<>+0(SB), Z5, Z5
+	VANDPS       c35<>+0(SB), Z5, Z5
 	VADDPS       Z2, Z5, Z5
 	VSQRTSS      X5, X5, X5
 	VDIVSS       X5, X3, X5
@@ -8998,7 +10080,7 @@ l246:
 	VBROADCASTSS X5, Z5
 	XORQ         R11, R11
 
-l247:
+l262:
 	VSUBPS       (CX)(R11*4), Z7, Z4
 	VMULPS       (BX)(R11*4), Z4, Z4
 	VFNMADD213PS (SI)(R11*4), Z5, Z4
@@ -9009,25 +10091,25 @@ l247:
 	VMOVUPS      Z4, 64(AX)(R11*4)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, DI
-	JLT          l247
+	JLT          l262
 	ADDQ         $0x08, R8
 	LEAQ         (AX)(DI*4), AX
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(R10*4), DX
 	DECQ         R9
-	JNZ          l245
+	JNZ          l260
 	VZEROUPPER
 	RET
 
-DATA c45<>+0(SB)/8, $0x3f8000003f800000
-DATA c45<>+8(SB)/8, $0x3f8000003f800000
-DATA c45<>+16(SB)/8, $0x3f8000003f800000
-DATA c45<>+24(SB)/8, $0x3f8000003f800000
-DATA c45<>+32(SB)/8, $0x3f8000003f800000
-DATA c45<>+40(SB)/8, $0x3f8000003f800000
-DATA c45<>+48(SB)/8, $0x3f8000003f800000
-DATA c45<>+56(SB)/8, $0x3f8000003f800000
-GLOBL c45<>(SB), RODATA|NOPTR, $64
+DATA c50<>+0(SB)/8, $0x3f8000003f800000
+DATA c50<>+8(SB)/8, $0x3f8000003f800000
+DATA c50<>+16(SB)/8, $0x3f8000003f800000
+DATA c50<>+24(SB)/8, $0x3f8000003f800000
+DATA c50<>+32(SB)/8, $0x3f8000003f800000
+DATA c50<>+40(SB)/8, $0x3f8000003f800000
+DATA c50<>+48(SB)/8, $0x3f8000003f800000
+DATA c50<>+56(SB)/8, $0x3f8000003f800000
+GLOBL c50<>(SB), RODATA|NOPTR, $64
 
 // func normBackwardAVX512(grad []float32, x []float32, gain []float32, gainGrad []float32, biasGrad []float32, mean float32, scale float32)
 // Requires: AVX, AVX512F
@@ -9039,7 +10121,7 @@ TEXT ·normBackwardAVX512(SB), NOSPLIT, $0-128
 	MOVQ         biasGrad_base+96(FP), SI
 	MOVQ         x_len+32(FP), DI
 	VXORPS       X0, X0, X0
-	VMOVUPS      c45<>+0(SB), Z1
+	VMOVUPS      c50<>+0(SB), Z1
 	VCVTSI2SSQ   DI, X0, X0
 	VBROADCASTSS X0, Z0
 	VDIVPS       Z0, Z1, Z0
@@ -9051,7 +10133,7 @@ TEXT ·normBackwardAVX512(SB), NOSPLIT, $0-128
 	VXORPS       X9, X9, X9
 	XORQ         R8, R8
 
-l248:
+l263:
 	VMOVUPS     (CX)(R8*4), Z5
 	VFMSUB213PS Z2, Z3, Z5
 	VMOVUPS     (AX)(R8*4), Z4
@@ -9078,7 +10160,7 @@ l248:
 	VFMADD231PS Z4, Z5, Z7
 	ADDQ        $0x00000020, R8
 	CMPQ        R8, DI
-	JLT         l248
+	JLT         l263
 	VADDPS      Z9, Z8, Z8
 	VSHUFF32X4  $0x4e, Z8, Z8, Z9
 	VADDPS      Z9, Z8, Z8
@@ -9100,7 +10182,7 @@ l248:
 	VMULPS      Z0, Z8, Z8
 	XORQ        DX, DX
 
-l249:
+l264:
 	VMOVUPS     (CX)(DX*4), Z5
 	VFMSUB213PS Z2, Z3, Z5
 	VFMADD213PS Z8, Z7, Z5
@@ -9110,7 +10192,7 @@ l249:
 	VMOVUPS     Z4, (AX)(DX*4)
 	ADDQ        $0x00000010, DX
 	CMPQ        DX, DI
-	JLT         l249
+	JLT         l264
 	VZEROUPPER
 	RET
 
@@ -9119,41 +10201,41 @@ l249:
 TEXT ·softmaxAVX512(SB), NOSPLIT, $0-52
 	MOVQ         s_base+0(FP), AX
 	VBROADCASTSS scale+48(FP), Z0
-	VMOVUPS      c46<>+0(SB), Z1
-	VMOVUPS      c47<>+0(SB), Z2
-	VMOVUPS      c48<>+0(SB), Z3
-	VMOVUPS      c49<>+0(SB), Z4
-	VMOVUPS      c50<>+0(SB), Z5
-	VMOVUPS      c51<>+0(SB), Z6
-	VMOVUPS      c52<>+0(SB), Z7
-	VMULPS       c53<>+0(SB), Z0, Z0
+	VMOVUPS      c51<>+0(SB), Z1
+	VMOVUPS      c52<>+0(SB), Z2
+	VMOVUPS      c53<>+0(SB), Z3
+	VMOVUPS      c54<>+0(SB), Z4
+	VMOVUPS      c55<>+0(SB), Z5
+	VMOVUPS      c56<>+0(SB), Z6
+	VMOVUPS      c57<>+0(SB), Z7
+	VMULPS       c58<>+0(SB), Z0, Z0
 	MOVQ         ld+24(FP), DX
 	SHLQ         $0x02, DX
 	MOVQ         cols+40(FP), BX
 	XORQ         CX, CX
 
-l250:
+l265:
 	CMPQ    BX, $0x40
-	JLT     l251
-	VMOVUPS c54<>+0(SB), Z11
+	JLT     l266
+	VMOVUPS c59<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c54<>+0(SB), Z13
+	VMOVUPS c59<>+0(SB), Z13
 	VXORPS  X14, X14, X14
-	VMOVUPS c54<>+0(SB), Z15
+	VMOVUPS c59<>+0(SB), Z15
 	VXORPS  X16, X16, X16
-	VMOVUPS c54<>+0(SB), Z17
+	VMOVUPS c59<>+0(SB), Z17
 	VXORPS  X18, X18, X18
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l252:
+l267:
 	VMAXPS (AX)(SI*1), Z11, Z11
 	VMAXPS 64(AX)(SI*1), Z13, Z13
 	VMAXPS 128(AX)(SI*1), Z15, Z15
 	VMAXPS 192(AX)(SI*1), Z17, Z17
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l252
+	JNZ    l267
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
 	VMULPS Z0, Z15, Z15
@@ -9161,7 +10243,7 @@ l252:
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l253:
+l268:
 	VMOVUPS     (AX)(SI*1), Z10
 	VFMSUB213PS Z11, Z0, Z10
 	VMAXPS      Z7, Z10, Z10
@@ -9216,8 +10298,8 @@ l253:
 	VMOVUPS     Z9, 192(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l253
-	VMOVUPS     c45<>+0(SB), Z10
+	JNZ         l268
+	VMOVUPS     c50<>+0(SB), Z10
 	VDIVPS      Z12, Z10, Z12
 	VDIVPS      Z14, Z10, Z14
 	VDIVPS      Z16, Z10, Z16
@@ -9225,7 +10307,7 @@ l253:
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l254:
+l269:
 	VMULPS  (AX)(SI*1), Z12, Z10
 	VMOVUPS Z10, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z14, Z10
@@ -9236,40 +10318,40 @@ l254:
 	VMOVUPS Z10, 192(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l254
+	JNZ     l269
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x40, BX
-	JMP     l250
+	JMP     l265
 
-l251:
+l266:
 	NOP
 
-l255:
+l270:
 	CMPQ    BX, $0x30
-	JLT     l256
-	VMOVUPS c54<>+0(SB), Z11
+	JLT     l271
+	VMOVUPS c59<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c54<>+0(SB), Z13
+	VMOVUPS c59<>+0(SB), Z13
 	VXORPS  X14, X14, X14
-	VMOVUPS c54<>+0(SB), Z15
+	VMOVUPS c59<>+0(SB), Z15
 	VXORPS  X16, X16, X16
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l257:
+l272:
 	VMAXPS (AX)(SI*1), Z11, Z11
 	VMAXPS 64(AX)(SI*1), Z13, Z13
 	VMAXPS 128(AX)(SI*1), Z15, Z15
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l257
+	JNZ    l272
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
 	VMULPS Z0, Z15, Z15
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l258:
+l273:
 	VMOVUPS     (AX)(SI*1), Z10
 	VFMSUB213PS Z11, Z0, Z10
 	VMAXPS      Z7, Z10, Z10
@@ -9311,15 +10393,15 @@ l258:
 	VMOVUPS     Z9, 128(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l258
-	VMOVUPS     c45<>+0(SB), Z10
+	JNZ         l273
+	VMOVUPS     c50<>+0(SB), Z10
 	VDIVPS      Z12, Z10, Z12
 	VDIVPS      Z14, Z10, Z14
 	VDIVPS      Z16, Z10, Z16
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l259:
+l274:
 	VMULPS  (AX)(SI*1), Z12, Z10
 	VMOVUPS Z10, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z14, Z10
@@ -9328,36 +10410,36 @@ l259:
 	VMOVUPS Z10, 128(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l259
+	JNZ     l274
 	ADDQ    $0x000000c0, CX
 	SUBQ    $0x30, BX
-	JMP     l255
+	JMP     l270
 
-l256:
+l271:
 	NOP
 
-l260:
+l275:
 	CMPQ    BX, $0x20
-	JLT     l261
-	VMOVUPS c54<>+0(SB), Z11
+	JLT     l276
+	VMOVUPS c59<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c54<>+0(SB), Z13
+	VMOVUPS c59<>+0(SB), Z13
 	VXORPS  X14, X14, X14
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l262:
+l277:
 	VMAXPS (AX)(SI*1), Z11, Z11
 	VMAXPS 64(AX)(SI*1), Z13, Z13
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l262
+	JNZ    l277
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l263:
+l278:
 	VMOVUPS     (AX)(SI*1), Z10
 	VFMSUB213PS Z11, Z0, Z10
 	VMAXPS      Z7, Z10, Z10
@@ -9386,46 +10468,46 @@ l263:
 	VMOVUPS     Z9, 64(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l263
-	VMOVUPS     c45<>+0(SB), Z10
+	JNZ         l278
+	VMOVUPS     c50<>+0(SB), Z10
 	VDIVPS      Z12, Z10, Z12
 	VDIVPS      Z14, Z10, Z14
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l264:
+l279:
 	VMULPS  (AX)(SI*1), Z12, Z10
 	VMOVUPS Z10, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z14, Z10
 	VMOVUPS Z10, 64(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l264
+	JNZ     l279
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, BX
-	JMP     l260
+	JMP     l275
 
-l261:
+l276:
 	NOP
 
-l265:
+l280:
 	CMPQ    BX, $0x10
-	JLT     l266
-	VMOVUPS c54<>+0(SB), Z11
+	JLT     l281
+	VMOVUPS c59<>+0(SB), Z11
 	VXORPS  X12, X12, X12
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l267:
+l282:
 	VMAXPS (AX)(SI*1), Z11, Z11
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l267
+	JNZ    l282
 	VMULPS Z0, Z11, Z11
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l268:
+l283:
 	VMOVUPS     (AX)(SI*1), Z10
 	VFMSUB213PS Z11, Z0, Z10
 	VMAXPS      Z7, Z10, Z10
@@ -9441,155 +10523,155 @@ l268:
 	VMOVUPS     Z9, (AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l268
-	VMOVUPS     c45<>+0(SB), Z10
+	JNZ         l283
+	VMOVUPS     c50<>+0(SB), Z10
 	VDIVPS      Z12, Z10, Z12
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l269:
+l284:
 	VMULPS  (AX)(SI*1), Z12, Z10
 	VMOVUPS Z10, (AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l269
+	JNZ     l284
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x10, BX
-	JMP     l265
+	JMP     l280
 
-l266:
+l281:
 	NOP
 	VZEROUPPER
 	RET
 
-DATA c46<>+0(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c46<>+8(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c46<>+16(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c46<>+24(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c46<>+32(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c46<>+40(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c46<>+48(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c46<>+56(SB)/8, $0x3f7ffffe3f7ffffe
-GLOBL c46<>(SB), RODATA|NOPTR, $64
-
-DATA c47<>+0(SB)/8, $0x3f3172933f317293
-DATA c47<>+8(SB)/8, $0x3f3172933f317293
-DATA c47<>+16(SB)/8, $0x3f3172933f317293
-DATA c47<>+24(SB)/8, $0x3f3172933f317293
-DATA c47<>+32(SB)/8, $0x3f3172933f317293
-DATA c47<>+40(SB)/8, $0x3f3172933f317293
-DATA c47<>+48(SB)/8, $0x3f3172933f317293
-DATA c47<>+56(SB)/8, $0x3f3172933f317293
-GLOBL c47<>(SB), RODATA|NOPTR, $64
-
-DATA c48<>+0(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c48<>+8(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c48<>+16(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c48<>+24(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c48<>+32(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c48<>+40(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c48<>+48(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c48<>+56(SB)/8, $0x3e75e7bd3e75e7bd
-GLOBL c48<>(SB), RODATA|NOPTR, $64
-
-DATA c49<>+0(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c49<>+8(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c49<>+16(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c49<>+24(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c49<>+32(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c49<>+40(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c49<>+48(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c49<>+56(SB)/8, $0x3d64cdcf3d64cdcf
-GLOBL c49<>(SB), RODATA|NOPTR, $64
-
-DATA c50<>+0(SB)/8, $0x3c12a14e3c12a14e
-DATA c50<>+8(SB)/8, $0x3c12a14e3c12a14e
-DATA c50<>+16(SB)/8, $0x3c12a14e3c12a14e
-DATA c50<>+24(SB)/8, $0x3c12a14e3c12a14e
-DATA c50<>+32(SB)/8, $0x3c12a14e3c12a14e
-DATA c50<>+40(SB)/8, $0x3c12a14e3c12a14e
-DATA c50<>+48(SB)/8, $0x3c12a14e3c12a14e
-DATA c50<>+56(SB)/8, $0x3c12a14e3c12a14e
-GLOBL c50<>(SB), RODATA|NOPTR, $64
-
-DATA c51<>+0(SB)/8, $0x3af837d73af837d7
-DATA c51<>+8(SB)/8, $0x3af837d73af837d7
-DATA c51<>+16(SB)/8, $0x3af837d73af837d7
-DATA c51<>+24(SB)/8, $0x3af837d73af837d7
-DATA c51<>+32(SB)/8, $0x3af837d73af837d7
-DATA c51<>+40(SB)/8, $0x3af837d73af837d7
-DATA c51<>+48(SB)/8, $0x3af837d73af837d7
-DATA c51<>+56(SB)/8, $0x3af837d73af837d7
+DATA c51<>+0(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c51<>+8(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c51<>+16(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c51<>+24(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c51<>+32(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c51<>+40(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c51<>+48(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c51<>+56(SB)/8, $0x3f7ffffe3f7ffffe
 GLOBL c51<>(SB), RODATA|NOPTR, $64
 
-DATA c52<>+0(SB)/8, $0xc2800000c2800000
-DATA c52<>+8(SB)/8, $0xc2800000c2800000
-DATA c52<>+16(SB)/8, $0xc2800000c2800000
-DATA c52<>+24(SB)/8, $0xc2800000c2800000
-DATA c52<>+32(SB)/8, $0xc2800000c2800000
-DATA c52<>+40(SB)/8, $0xc2800000c2800000
-DATA c52<>+48(SB)/8, $0xc2800000c2800000
-DATA c52<>+56(SB)/8, $0xc2800000c2800000
+DATA c52<>+0(SB)/8, $0x3f3172933f317293
+DATA c52<>+8(SB)/8, $0x3f3172933f317293
+DATA c52<>+16(SB)/8, $0x3f3172933f317293
+DATA c52<>+24(SB)/8, $0x3f3172933f317293
+DATA c52<>+32(SB)/8, $0x3f3172933f317293
+DATA c52<>+40(SB)/8, $0x3f3172933f317293
+DATA c52<>+48(SB)/8, $0x3f3172933f317293
+DATA c52<>+56(SB)/8, $0x3f3172933f317293
 GLOBL c52<>(SB), RODATA|NOPTR, $64
 
-DATA c53<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c53<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c53<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c53<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c53<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c53<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c53<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c53<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c53<>+0(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c53<>+8(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c53<>+16(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c53<>+24(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c53<>+32(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c53<>+40(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c53<>+48(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c53<>+56(SB)/8, $0x3e75e7bd3e75e7bd
 GLOBL c53<>(SB), RODATA|NOPTR, $64
 
-DATA c54<>+0(SB)/8, $0xff7fffffff7fffff
-DATA c54<>+8(SB)/8, $0xff7fffffff7fffff
-DATA c54<>+16(SB)/8, $0xff7fffffff7fffff
-DATA c54<>+24(SB)/8, $0xff7fffffff7fffff
-DATA c54<>+32(SB)/8, $0xff7fffffff7fffff
-DATA c54<>+40(SB)/8, $0xff7fffffff7fffff
-DATA c54<>+48(SB)/8, $0xff7fffffff7fffff
-DATA c54<>+56(SB)/8, $0xff7fffffff7fffff
+DATA c54<>+0(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c54<>+8(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c54<>+16(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c54<>+24(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c54<>+32(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c54<>+40(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c54<>+48(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c54<>+56(SB)/8, $0x3d64cdcf3d64cdcf
 GLOBL c54<>(SB), RODATA|NOPTR, $64
+
+DATA c55<>+0(SB)/8, $0x3c12a14e3c12a14e
+DATA c55<>+8(SB)/8, $0x3c12a14e3c12a14e
+DATA c55<>+16(SB)/8, $0x3c12a14e3c12a14e
+DATA c55<>+24(SB)/8, $0x3c12a14e3c12a14e
+DATA c55<>+32(SB)/8, $0x3c12a14e3c12a14e
+DATA c55<>+40(SB)/8, $0x3c12a14e3c12a14e
+DATA c55<>+48(SB)/8, $0x3c12a14e3c12a14e
+DATA c55<>+56(SB)/8, $0x3c12a14e3c12a14e
+GLOBL c55<>(SB), RODATA|NOPTR, $64
+
+DATA c56<>+0(SB)/8, $0x3af837d73af837d7
+DATA c56<>+8(SB)/8, $0x3af837d73af837d7
+DATA c56<>+16(SB)/8, $0x3af837d73af837d7
+DATA c56<>+24(SB)/8, $0x3af837d73af837d7
+DATA c56<>+32(SB)/8, $0x3af837d73af837d7
+DATA c56<>+40(SB)/8, $0x3af837d73af837d7
+DATA c56<>+48(SB)/8, $0x3af837d73af837d7
+DATA c56<>+56(SB)/8, $0x3af837d73af837d7
+GLOBL c56<>(SB), RODATA|NOPTR, $64
+
+DATA c57<>+0(SB)/8, $0xc2800000c2800000
+DATA c57<>+8(SB)/8, $0xc2800000c2800000
+DATA c57<>+16(SB)/8, $0xc2800000c2800000
+DATA c57<>+24(SB)/8, $0xc2800000c2800000
+DATA c57<>+32(SB)/8, $0xc2800000c2800000
+DATA c57<>+40(SB)/8, $0xc2800000c2800000
+DATA c57<>+48(SB)/8, $0xc2800000c2800000
+DATA c57<>+56(SB)/8, $0xc2800000c2800000
+GLOBL c57<>(SB), RODATA|NOPTR, $64
+
+DATA c58<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c58<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c58<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c58<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c58<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c58<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c58<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c58<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL c58<>(SB), RODATA|NOPTR, $64
+
+DATA c59<>+0(SB)/8, $0xff7fffffff7fffff
+DATA c59<>+8(SB)/8, $0xff7fffffff7fffff
+DATA c59<>+16(SB)/8, $0xff7fffffff7fffff
+DATA c59<>+24(SB)/8, $0xff7fffffff7fffff
+DATA c59<>+32(SB)/8, $0xff7fffffff7fffff
+DATA c59<>+40(SB)/8, $0xff7fffffff7fffff
+DATA c59<>+48(SB)/8, $0xff7fffffff7fffff
+DATA c59<>+56(SB)/8, $0xff7fffffff7fffff
+GLOBL c59<>(SB), RODATA|NOPTR, $64
 
 // func roughSoftmaxAVX512(s []float32, ld int, rows int, cols int, scale float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·roughSoftmaxAVX512(SB), NOSPLIT, $0-52
 	MOVQ         s_base+0(FP), AX
 	VBROADCASTSS scale+48(FP), Z0
-	VMOVUPS      c55<>+0(SB), Z1
-	VMOVUPS      c56<>+0(SB), Z2
-	VMOVUPS      c57<>+0(SB), Z3
-	VMOVUPS      c58<>+0(SB), Z4
-	VMOVUPS      c52<>+0(SB), Z5
-	VMULPS       c53<>+0(SB), Z0, Z0
+	VMOVUPS      c60<>+0(SB), Z1
+	VMOVUPS      c61<>+0(SB), Z2
+	VMOVUPS      c62<>+0(SB), Z3
+	VMOVUPS      c63<>+0(SB), Z4
+	VMOVUPS      c57<>+0(SB), Z5
+	VMULPS       c58<>+0(SB), Z0, Z0
 	MOVQ         ld+24(FP), DX
 	SHLQ         $0x02, DX
 	MOVQ         cols+40(FP), BX
 	XORQ         CX, CX
 
-l270:
+l285:
 	CMPQ    BX, $0x40
-	JLT     l271
-	VMOVUPS c54<>+0(SB), Z9
+	JLT     l286
+	VMOVUPS c59<>+0(SB), Z9
 	VXORPS  X10, X10, X10
-	VMOVUPS c54<>+0(SB), Z11
+	VMOVUPS c59<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c54<>+0(SB), Z13
+	VMOVUPS c59<>+0(SB), Z13
 	VXORPS  X14, X14, X14
-	VMOVUPS c54<>+0(SB), Z15
+	VMOVUPS c59<>+0(SB), Z15
 	VXORPS  X16, X16, X16
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l272:
+l287:
 	VMAXPS (AX)(SI*1), Z9, Z9
 	VMAXPS 64(AX)(SI*1), Z11, Z11
 	VMAXPS 128(AX)(SI*1), Z13, Z13
 	VMAXPS 192(AX)(SI*1), Z15, Z15
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l272
+	JNZ    l287
 	VMULPS Z0, Z9, Z9
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
@@ -9597,7 +10679,7 @@ l272:
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l273:
+l288:
 	VMOVUPS     (AX)(SI*1), Z8
 	VFMSUB213PS Z9, Z0, Z8
 	VMAXPS      Z5, Z8, Z8
@@ -9644,8 +10726,8 @@ l273:
 	VMOVUPS     Z7, 192(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l273
-	VMOVUPS     c45<>+0(SB), Z8
+	JNZ         l288
+	VMOVUPS     c50<>+0(SB), Z8
 	VDIVPS      Z10, Z8, Z10
 	VDIVPS      Z12, Z8, Z12
 	VDIVPS      Z14, Z8, Z14
@@ -9653,7 +10735,7 @@ l273:
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l274:
+l289:
 	VMULPS  (AX)(SI*1), Z10, Z8
 	VMOVUPS Z8, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z12, Z8
@@ -9664,40 +10746,40 @@ l274:
 	VMOVUPS Z8, 192(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l274
+	JNZ     l289
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x40, BX
-	JMP     l270
+	JMP     l285
 
-l271:
+l286:
 	NOP
 
-l275:
+l290:
 	CMPQ    BX, $0x30
-	JLT     l276
-	VMOVUPS c54<>+0(SB), Z9
+	JLT     l291
+	VMOVUPS c59<>+0(SB), Z9
 	VXORPS  X10, X10, X10
-	VMOVUPS c54<>+0(SB), Z11
+	VMOVUPS c59<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c54<>+0(SB), Z13
+	VMOVUPS c59<>+0(SB), Z13
 	VXORPS  X14, X14, X14
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l277:
+l292:
 	VMAXPS (AX)(SI*1), Z9, Z9
 	VMAXPS 64(AX)(SI*1), Z11, Z11
 	VMAXPS 128(AX)(SI*1), Z13, Z13
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l277
+	JNZ    l292
 	VMULPS Z0, Z9, Z9
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l278:
+l293:
 	VMOVUPS     (AX)(SI*1), Z8
 	VFMSUB213PS Z9, Z0, Z8
 	VMAXPS      Z5, Z8, Z8
@@ -9733,15 +10815,15 @@ l278:
 	VMOVUPS     Z7, 128(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l278
-	VMOVUPS     c45<>+0(SB), Z8
+	JNZ         l293
+	VMOVUPS     c50<>+0(SB), Z8
 	VDIVPS      Z10, Z8, Z10
 	VDIVPS      Z12, Z8, Z12
 	VDIVPS      Z14, Z8, Z14
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l279:
+l294:
 	VMULPS  (AX)(SI*1), Z10, Z8
 	VMOVUPS Z8, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z12, Z8
@@ -9750,36 +10832,36 @@ l279:
 	VMOVUPS Z8, 128(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l279
+	JNZ     l294
 	ADDQ    $0x000000c0, CX
 	SUBQ    $0x30, BX
-	JMP     l275
+	JMP     l290
 
-l276:
+l291:
 	NOP
 
-l280:
+l295:
 	CMPQ    BX, $0x20
-	JLT     l281
-	VMOVUPS c54<>+0(SB), Z9
+	JLT     l296
+	VMOVUPS c59<>+0(SB), Z9
 	VXORPS  X10, X10, X10
-	VMOVUPS c54<>+0(SB), Z11
+	VMOVUPS c59<>+0(SB), Z11
 	VXORPS  X12, X12, X12
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l282:
+l297:
 	VMAXPS (AX)(SI*1), Z9, Z9
 	VMAXPS 64(AX)(SI*1), Z11, Z11
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l282
+	JNZ    l297
 	VMULPS Z0, Z9, Z9
 	VMULPS Z0, Z11, Z11
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l283:
+l298:
 	VMOVUPS     (AX)(SI*1), Z8
 	VFMSUB213PS Z9, Z0, Z8
 	VMAXPS      Z5, Z8, Z8
@@ -9804,46 +10886,46 @@ l283:
 	VMOVUPS     Z7, 64(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l283
-	VMOVUPS     c45<>+0(SB), Z8
+	JNZ         l298
+	VMOVUPS     c50<>+0(SB), Z8
 	VDIVPS      Z10, Z8, Z10
 	VDIVPS      Z12, Z8, Z12
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l284:
+l299:
 	VMULPS  (AX)(SI*1), Z10, Z8
 	VMOVUPS Z8, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z12, Z8
 	VMOVUPS Z8, 64(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l284
+	JNZ     l299
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, BX
-	JMP     l280
+	JMP     l295
 
-l281:
+l296:
 	NOP
 
-l285:
+l300:
 	CMPQ    BX, $0x10
-	JLT     l286
-	VMOVUPS c54<>+0(SB), Z9
+	JLT     l301
+	VMOVUPS c59<>+0(SB), Z9
 	VXORPS  X10, X10, X10
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l287:
+l302:
 	VMAXPS (AX)(SI*1), Z9, Z9
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l287
+	JNZ    l302
 	VMULPS Z0, Z9, Z9
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l288:
+l303:
 	VMOVUPS     (AX)(SI*1), Z8
 	VFMSUB213PS Z9, Z0, Z8
 	VMAXPS      Z5, Z8, Z8
@@ -9857,66 +10939,66 @@ l288:
 	VMOVUPS     Z7, (AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l288
-	VMOVUPS     c45<>+0(SB), Z8
+	JNZ         l303
+	VMOVUPS     c50<>+0(SB), Z8
 	VDIVPS      Z10, Z8, Z10
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l289:
+l304:
 	VMULPS  (AX)(SI*1), Z10, Z8
 	VMOVUPS Z8, (AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l289
+	JNZ     l304
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x10, BX
-	JMP     l285
+	JMP     l300
 
-l286:
+l301:
 	NOP
 	VZEROUPPER
 	RET
 
-DATA c55<>+0(SB)/8, $0x3f7ff9773f7ff977
-DATA c55<>+8(SB)/8, $0x3f7ff9773f7ff977
-DATA c55<>+16(SB)/8, $0x3f7ff9773f7ff977
-DATA c55<>+24(SB)/8, $0x3f7ff9773f7ff977
-DATA c55<>+32(SB)/8, $0x3f7ff9773f7ff977
-DATA c55<>+40(SB)/8, $0x3f7ff9773f7ff977
-DATA c55<>+48(SB)/8, $0x3f7ff9773f7ff977
-DATA c55<>+56(SB)/8, $0x3f7ff9773f7ff977
-GLOBL c55<>(SB), RODATA|NOPTR, $64
+DATA c60<>+0(SB)/8, $0x3f7ff9773f7ff977
+DATA c60<>+8(SB)/8, $0x3f7ff9773f7ff977
+DATA c60<>+16(SB)/8, $0x3f7ff9773f7ff977
+DATA c60<>+24(SB)/8, $0x3f7ff9773f7ff977
+DATA c60<>+32(SB)/8, $0x3f7ff9773f7ff977
+DATA c60<>+40(SB)/8, $0x3f7ff9773f7ff977
+DATA c60<>+48(SB)/8, $0x3f7ff9773f7ff977
+DATA c60<>+56(SB)/8, $0x3f7ff9773f7ff977
+GLOBL c60<>(SB), RODATA|NOPTR, $64
 
-DATA c56<>+0(SB)/8, $0x3f3242573f324257
-DATA c56<>+8(SB)/8, $0x3f3242573f324257
-DATA c56<>+16(SB)/8, $0x3f3242573f324257
-DATA c56<>+24(SB)/8, $0x3f3242573f324257
-DATA c56<>+32(SB)/8, $0x3f3242573f324257
-DATA c56<>+40(SB)/8, $0x3f3242573f324257
-DATA c56<>+48(SB)/8, $0x3f3242573f324257
-DATA c56<>+56(SB)/8, $0x3f3242573f324257
-GLOBL c56<>(SB), RODATA|NOPTR, $64
+DATA c61<>+0(SB)/8, $0x3f3242573f324257
+DATA c61<>+8(SB)/8, $0x3f3242573f324257
+DATA c61<>+16(SB)/8, $0x3f3242573f324257
+DATA c61<>+24(SB)/8, $0x3f3242573f324257
+DATA c61<>+32(SB)/8, $0x3f3242573f324257
+DATA c61<>+40(SB)/8, $0x3f3242573f324257
+DATA c61<>+48(SB)/8, $0x3f3242573f324257
+DATA c61<>+56(SB)/8, $0x3f3242573f324257
+GLOBL c61<>(SB), RODATA|NOPTR, $64
 
-DATA c57<>+0(SB)/8, $0x3e6615f63e6615f6
-DATA c57<>+8(SB)/8, $0x3e6615f63e6615f6
-DATA c57<>+16(SB)/8, $0x3e6615f63e6615f6
-DATA c57<>+24(SB)/8, $0x3e6615f63e6615f6
-DATA c57<>+32(SB)/8, $0x3e6615f63e6615f6
-DATA c57<>+40(SB)/8, $0x3e6615f63e6615f6
-DATA c57<>+48(SB)/8, $0x3e6615f63e6615f6
-DATA c57<>+56(SB)/8, $0x3e6615f63e6615f6
-GLOBL c57<>(SB), RODATA|NOPTR, $64
+DATA c62<>+0(SB)/8, $0x3e6615f63e6615f6
+DATA c62<>+8(SB)/8, $0x3e6615f63e6615f6
+DATA c62<>+16(SB)/8, $0x3e6615f63e6615f6
+DATA c62<>+24(SB)/8, $0x3e6615f63e6615f6
+DATA c62<>+32(SB)/8, $0x3e6615f63e6615f6
+DATA c62<>+40(SB)/8, $0x3e6615f63e6615f6
+DATA c62<>+48(SB)/8, $0x3e6615f63e6615f6
+DATA c62<>+56(SB)/8, $0x3e6615f63e6615f6
+GLOBL c62<>(SB), RODATA|NOPTR, $64
 
-DATA c58<>+0(SB)/8, $0x3da1b9963da1b996
-DATA c58<>+8(SB)/8, $0x3da1b9963da1b996
-DATA c58<>+16(SB)/8, $0x3da1b9963da1b996
-DATA c58<>+24(SB)/8, $0x3da1b9963da1b996
-DATA c58<>+32(SB)/8, $0x3da1b9963da1b996
-DATA c58<>+40(SB)/8, $0x3da1b9963da1b996
-DATA c58<>+48(SB)/8, $0x3da1b9963da1b996
-DATA c58<>+56(SB)/8, $0x3da1b9963da1b996
-GLOBL c58<>(SB), RODATA|NOPTR, $64
+DATA c63<>+0(SB)/8, $0x3da1b9963da1b996
+DATA c63<>+8(SB)/8, $0x3da1b9963da1b996
+DATA c63<>+16(SB)/8, $0x3da1b9963da1b996
+DATA c63<>+24(SB)/8, $0x3da1b9963da1b996
+DATA c63<>+32(SB)/8, $0x3da1b9963da1b996
+DATA c63<>+40(SB)/8, $0x3da1b9963da1b996
+DATA c63<>+48(SB)/8, $0x3da1b9963da1b996
+DATA c63<>+56(SB)/8, $0x3da1b9963da1b996
+GLOBL c63<>(SB), RODATA|NOPTR, $64
 
 // func softmaxBackwardAVX512(grad []float32, p []float32, ld int, rows int, cols int, scale float32)
 // Requires: AVX, AVX512F
@@ -9929,9 +11011,9 @@ TEXT ·softmaxBackwardAVX512(SB), NOSPLIT, $0-76
 	MOVQ         cols+64(FP), SI
 	XORQ         DX, DX
 
-l290:
+l305:
 	CMPQ   SI, $0x40
-	JLT    l291
+	JLT    l306
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
@@ -9939,7 +11021,7 @@ l290:
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l292:
+l307:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMADD231PS (CX)(DI*1), Z1, Z2
 	VMOVUPS     64(AX)(DI*1), Z1
@@ -9950,7 +11032,7 @@ l292:
 	VFMADD231PS 192(CX)(DI*1), Z1, Z5
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l292
+	JNZ         l307
 	VMULPS      Z0, Z2, Z2
 	VMULPS      Z0, Z3, Z3
 	VMULPS      Z0, Z4, Z4
@@ -9958,7 +11040,7 @@ l292:
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l293:
+l308:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMSUB213PS Z2, Z0, Z1
 	VMULPS      (CX)(DI*1), Z1, Z1
@@ -9977,24 +11059,24 @@ l293:
 	VMOVUPS     Z1, 192(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l293
+	JNZ         l308
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x40, SI
-	JMP         l290
+	JMP         l305
 
-l291:
+l306:
 	NOP
 
-l294:
+l309:
 	CMPQ   SI, $0x30
-	JLT    l295
+	JLT    l310
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l296:
+l311:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMADD231PS (CX)(DI*1), Z1, Z2
 	VMOVUPS     64(AX)(DI*1), Z1
@@ -10003,14 +11085,14 @@ l296:
 	VFMADD231PS 128(CX)(DI*1), Z1, Z4
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l296
+	JNZ         l311
 	VMULPS      Z0, Z2, Z2
 	VMULPS      Z0, Z3, Z3
 	VMULPS      Z0, Z4, Z4
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l297:
+l312:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMSUB213PS Z2, Z0, Z1
 	VMULPS      (CX)(DI*1), Z1, Z1
@@ -10025,36 +11107,36 @@ l297:
 	VMOVUPS     Z1, 128(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l297
+	JNZ         l312
 	ADDQ        $0x000000c0, DX
 	SUBQ        $0x30, SI
-	JMP         l294
+	JMP         l309
 
-l295:
+l310:
 	NOP
 
-l298:
+l313:
 	CMPQ   SI, $0x20
-	JLT    l299
+	JLT    l314
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l300:
+l315:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMADD231PS (CX)(DI*1), Z1, Z2
 	VMOVUPS     64(AX)(DI*1), Z1
 	VFMADD231PS 64(CX)(DI*1), Z1, Z3
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l300
+	JNZ         l315
 	VMULPS      Z0, Z2, Z2
 	VMULPS      Z0, Z3, Z3
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l301:
+l316:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMSUB213PS Z2, Z0, Z1
 	VMULPS      (CX)(DI*1), Z1, Z1
@@ -10065,44 +11147,44 @@ l301:
 	VMOVUPS     Z1, 64(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l301
+	JNZ         l316
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x20, SI
-	JMP         l298
+	JMP         l313
 
-l299:
+l314:
 	NOP
 
-l302:
+l317:
 	CMPQ   SI, $0x10
-	JLT    l303
+	JLT    l318
 	VXORPS X2, X2, X2
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l304:
+l319:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMADD231PS (CX)(DI*1), Z1, Z2
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l304
+	JNZ         l319
 	VMULPS      Z0, Z2, Z2
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l305:
+l320:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMSUB213PS Z2, Z0, Z1
 	VMULPS      (CX)(DI*1), Z1, Z1
 	VMOVUPS     Z1, (AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l305
+	JNZ         l320
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x10, SI
-	JMP         l302
+	JMP         l317
 
-l303:
+l318:
 	NOP
 	VZEROUPPER
 	RET
@@ -10115,80 +11197,80 @@ TEXT ·dropoutAVX512(SB), NOSPLIT, $0-60
 	VBROADCASTSS counter+48(FP), Z0
 	VBROADCASTSS below+52(FP), Z1
 	VBROADCASTSS scale+56(FP), Z2
-	VPADDD       c59<>+0(SB), Z0, Z0
+	VPADDD       c64<>+0(SB), Z0, Z0
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l306:
-	VPMULLD c60<>+0(SB), Z0, Z3
+l321:
+	VPMULLD c65<>+0(SB), Z0, Z3
 	VPSRLD  $0x0f, Z3, Z4
 	VXORPS  Z4, Z3, Z3
-	VPMULLD c61<>+0(SB), Z3, Z3
+	VPMULLD c66<>+0(SB), Z3, Z3
 	VPSRLD  $0x0f, Z3, Z4
 	VXORPS  Z4, Z3, Z3
-	VPMULLD c62<>+0(SB), Z3, Z3
+	VPMULLD c67<>+0(SB), Z3, Z3
 	VPSRLD  $0x01, Z3, Z3
 	VPSUBD  Z1, Z3, Z3
 	VPSRAD  $0x1f, Z3, Z3
 	VMULPS  (CX)(BX*4), Z2, Z4
 	VANDNPS Z4, Z3, Z4
 	VMOVUPS Z4, (AX)(BX*4)
-	VPADDD  c63<>+0(SB), Z0, Z0
+	VPADDD  c68<>+0(SB), Z0, Z0
 	ADDQ    $0x00000010, BX
 	CMPQ    BX, DX
-	JLT     l306
+	JLT     l321
 	VZEROUPPER
 	RET
 
-DATA c59<>+0(SB)/8, $0x0000000100000000
-DATA c59<>+8(SB)/8, $0x0000000300000002
-DATA c59<>+16(SB)/8, $0x0000000500000004
-DATA c59<>+24(SB)/8, $0x0000000700000006
-DATA c59<>+32(SB)/8, $0x0000000900000008
-DATA c59<>+40(SB)/8, $0x0000000b0000000a
-DATA c59<>+48(SB)/8, $0x0000000d0000000c
-DATA c59<>+56(SB)/8, $0x0000000f0000000e
-GLOBL c59<>(SB), RODATA|NOPTR, $64
+DATA c64<>+0(SB)/8, $0x0000000100000000
+DATA c64<>+8(SB)/8, $0x0000000300000002
+DATA c64<>+16(SB)/8, $0x0000000500000004
+DATA c64<>+24(SB)/8, $0x0000000700000006
+DATA c64<>+32(SB)/8, $0x0000000900000008
+DATA c64<>+40(SB)/8, $0x0000000b0000000a
+DATA c64<>+48(SB)/8, $0x0000000d0000000c
+DATA c64<>+56(SB)/8, $0x0000000f0000000e
+GLOBL c64<>(SB), RODATA|NOPTR, $64
 
-DATA c60<>+0(SB)/8, $0x9e3779b19e3779b1
-DATA c60<>+8(SB)/8, $0x9e3779b19e3779b1
-DATA c60<>+16(SB)/8, $0x9e3779b19e3779b1
-DATA c60<>+24(SB)/8, $0x9e3779b19e3779b1
-DATA c60<>+32(SB)/8, $0x9e3779b19e3779b1
-DATA c60<>+40(SB)/8, $0x9e3779b19e3779b1
-DATA c60<>+48(SB)/8, $0x9e3779b19e3779b1
-DATA c60<>+56(SB)/8, $0x9e3779b19e3779b1
-GLOBL c60<>(SB), RODATA|NOPTR, $64
+DATA c65<>+0(SB)/8, $0x9e3779b19e3779b1
+DATA c65<>+8(SB)/8, $0x9e3779b19e3779b1
+DATA c65<>+16(SB)/8, $0x9e3779b19e3779b1
+DATA c65<>+24(SB)/8, $0x9e3779b19e3779b1
+DATA c65<>+32(SB)/8, $0x9e3779b19e3779b1
+DATA c65<>+40(SB)/8, $0x9e3779b19e3779b1
+DATA c65<>+48(SB)/8, $0x9e3779b19e3779b1
+DATA c65<>+56(SB)/8, $0x9e3779b19e3779b1
+GLOBL c65<>(SB), RODATA|NOPTR, $64
 
-DATA c61<>+0(SB)/8, $0x85ebca6b85ebca6b
-DATA c61<>+8(SB)/8, $0x85ebca6b85ebca6b
-DATA c61<>+16(SB)/8, $0x85ebca6b85ebca6b
-DATA c61<>+24(SB)/8, $0x85ebca6b85ebca6b
-DATA c61<>+32(SB)/8, $0x85ebca6b85ebca6b
-DATA c61<>+40(SB)/8, $0x85ebca6b85ebca6b
-DATA c61<>+48(SB)/8, $0x85ebca6b85ebca6b
-DATA c61<>+56(SB)/8, $0x85ebca6b85ebca6b
-GLOBL c61<>(SB), RODATA|NOPTR, $64
+DATA c66<>+0(SB)/8, $0x85ebca6b85ebca6b
+DATA c66<>+8(SB)/8, $0x85ebca6b85ebca6b
+DATA c66<>+16(SB)/8, $0x85ebca6b85ebca6b
+DATA c66<>+24(SB)/8, $0x85ebca6b85ebca6b
+DATA c66<>+32(SB)/8, $0x85ebca6b85ebca6b
+DATA c66<>+40(SB)/8, $0x85ebca6b85ebca6b
+DATA c66<>+48(SB)/8, $0x85ebca6b85ebca6b
+DATA c66<>+56(SB)/8, $0x85ebca6b85ebca6b
+GLOBL c66<>(SB), RODATA|NOPTR, $64
 
-DATA c62<>+0(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c62<>+8(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c62<>+16(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c62<>+24(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c62<>+32(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c62<>+40(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c62<>+48(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c62<>+56(SB)/8, $0xc2b2ae35c2b2ae35
-GLOBL c62<>(SB), RODATA|NOPTR, $64
+DATA c67<>+0(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c67<>+8(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c67<>+16(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c67<>+24(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c67<>+32(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c67<>+40(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c67<>+48(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c67<>+56(SB)/8, $0xc2b2ae35c2b2ae35
+GLOBL c67<>(SB), RODATA|NOPTR, $64
 
-DATA c63<>+0(SB)/8, $0x0000001000000010
-DATA c63<>+8(SB)/8, $0x0000001000000010
-DATA c63<>+16(SB)/8, $0x0000001000000010
-DATA c63<>+24(SB)/8, $0x0000001000000010
-DATA c63<>+32(SB)/8, $0x0000001000000010
-DATA c63<>+40(SB)/8, $0x0000001000000010
-DATA c63<>+48(SB)/8, $0x0000001000000010
-DATA c63<>+56(SB)/8, $0x0000001000000010
-GLOBL c63<>(SB), RODATA|NOPTR, $64
+DATA c68<>+0(SB)/8, $0x0000001000000010
+DATA c68<>+8(SB)/8, $0x0000001000000010
+DATA c68<>+16(SB)/8, $0x0000001000000010
+DATA c68<>+24(SB)/8, $0x0000001000000010
+DATA c68<>+32(SB)/8, $0x0000001000000010
+DATA c68<>+40(SB)/8, $0x0000001000000010
+DATA c68<>+48(SB)/8, $0x0000001000000010
+DATA c68<>+56(SB)/8, $0x0000001000000010
+GLOBL c68<>(SB), RODATA|NOPTR, $64
 
 // func addScaledAVX512(dst []float32, src []float32, scale float32)
 // Requires: AVX, AVX512F
@@ -10199,7 +11281,7 @@ TEXT ·addScaledAVX512(SB), NOSPLIT, $0-52
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l307:
+l322:
 	VMOVUPS     (AX)(BX*4), Z1
 	VFMADD231PS (CX)(BX*4), Z0, Z1
 	VMOVUPS     Z1, (AX)(BX*4)
@@ -10208,7 +11290,7 @@ l307:
 	VMOVUPS     Z1, 64(AX)(BX*4)
 	ADDQ        $0x00000020, BX
 	CMPQ        BX, DX
-	JLT         l307
+	JLT         l322
 	VZEROUPPER
 	RET
 
@@ -10222,7 +11304,7 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	VXORPS X2, X2, X2
 	XORQ   BX, BX
 
-l308:
+l323:
 	PREFETCHT1  4096(AX)(BX*4)
 	VMOVUPS     (AX)(BX*4), Z0
 	VFMADD231PS (CX)(BX*4), Z0, Z1
@@ -10231,7 +11313,7 @@ l308:
 	VFMADD231PS 64(CX)(BX*4), Z0, Z2
 	ADDQ        $0x00000020, BX
 	CMPQ        BX, DX
-	JLT         l308
+	JLT         l323
 	VADDPS      Z2, Z1, Z1
 	VSHUFF32X4  $0x4e, Z1, Z1, Z2
 	VADDPS      Z2, Z1, Z1
@@ -10261,7 +11343,7 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-120
 	MOVQ         value_len+8(FP), SI
 	XORQ         DI, DI
 
-l309:
+l324:
 	PREFETCHT1   4096(AX)(DI*4)
 	PREFETCHT1   4096(CX)(DI*4)
 	PREFETCHT1   4096(DX)(DI*4)
@@ -10284,7 +11366,7 @@ l309:
 	VMOVUPS      Z8, (AX)(DI*4)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, SI
-	JLT          l309
+	JLT          l324
 	VZEROUPPER
 	RET
 
@@ -10302,7 +11384,7 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-64
 	MOVQ   depth+56(FP), DI
 	SHRQ   $0x02, DI
 
-l310:
+l325:
 	VMOVUPS     (BX), X0
 	VMOVUPS     (BX)(AX*1), X1
 	VMOVUPS     (BX)(AX*2), X2
@@ -10327,7 +11409,7 @@ l310:
 	VMOVUPS     Y3, 192(DX)
 	ADDQ        $0x00000100, DX
 	DECQ        DI
-	JNZ         l310
+	JNZ         l325
 	MOVQ        dst_base+0(FP), DX
 	IMUL3Q      $0x08, AX, BX
 	MOVQ        src_base+24(FP), SI
@@ -10336,7 +11418,7 @@ l310:
 	MOVQ        depth+56(FP), DI
 	SHRQ        $0x02, DI
 
-l311:
+l326:
 	VMOVUPS     (BX), X0
 	VMOVUPS     (BX)(AX*1), X1
 	VMOVUPS     (BX)(AX*2), X2
@@ -10361,7 +11443,7 @@ l311:
 	VMOVUPS     Y3, 224(DX)
 	ADDQ        $0x00000100, DX
 	DECQ        DI
-	JNZ         l311
+	JNZ         l326
 	VZEROUPPER
 	RET
 
@@ -10374,17 +11456,17 @@ TEXT ·rotateAVX2(SB), NOSPLIT, $0-120
 	MOVQ    shift_base+72(FP), BX
 	MOVQ    peaks_base+96(FP), SI
 	MOVQ    scale_len+56(FP), DI
-	VMOVUPS c43<>+0(SB), Y0
+	VMOVUPS c48<>+0(SB), Y0
 	MOVQ    peaks_len+104(FP), R8
 
-l312:
+l327:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 	VXORPS Y13, Y13, Y13
 	XORQ   R9, R9
 
-l313:
+l328:
 	VMOVUPS     (CX)(R9*4), Y1
 	VMOVUPS     (BX)(R9*4), Y9
 	VFMADD132PS (DX)(R9*4), Y9, Y1
@@ -10436,42 +11518,42 @@ l313:
 	VPERMILPS   $0xb1, Y1, Y7
 	VFMADD213PS Y7, Y0, Y1
 	VMOVUPS     Y1, (AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y1, Y1
+	VANDPS      c35<>+0(SB), Y1, Y1
 	VMAXPS      Y1, Y10, Y10
 	VPERMILPS   $0xb1, Y9, Y7
 	VFMADD213PS Y7, Y0, Y9
 	VMOVUPS     Y9, 64(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y9, Y9
+	VANDPS      c35<>+0(SB), Y9, Y9
 	VMAXPS      Y9, Y11, Y11
 	VPERMILPS   $0xb1, Y8, Y7
 	VFMADD213PS Y7, Y0, Y8
 	VMOVUPS     Y8, 128(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y8, Y8
+	VANDPS      c35<>+0(SB), Y8, Y8
 	VMAXPS      Y8, Y12, Y12
 	VPERMILPS   $0xb1, Y3, Y7
 	VFMADD213PS Y7, Y0, Y3
 	VMOVUPS     Y3, 192(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y3, Y3
+	VANDPS      c35<>+0(SB), Y3, Y3
 	VMAXPS      Y3, Y13, Y13
 	VPERMILPS   $0xb1, Y6, Y7
 	VFMADD213PS Y7, Y0, Y6
 	VMOVUPS     Y6, 256(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y6, Y6
+	VANDPS      c35<>+0(SB), Y6, Y6
 	VMAXPS      Y6, Y10, Y10
 	VPERMILPS   $0xb1, Y5, Y7
 	VFMADD213PS Y7, Y0, Y5
 	VMOVUPS     Y5, 320(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y5, Y5
+	VANDPS      c35<>+0(SB), Y5, Y5
 	VMAXPS      Y5, Y11, Y11
 	VPERMILPS   $0xb1, Y4, Y7
 	VFMADD213PS Y7, Y0, Y4
 	VMOVUPS     Y4, 384(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y4, Y4
+	VANDPS      c35<>+0(SB), Y4, Y4
 	VMAXPS      Y4, Y12, Y12
 	VPERMILPS   $0xb1, Y2, Y7
 	VFMADD213PS Y7, Y0, Y2
 	VMOVUPS     Y2, 448(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y2, Y2
+	VANDPS      c35<>+0(SB), Y2, Y2
 	VMAXPS      Y2, Y13, Y13
 	VMOVUPS     32(CX)(R9*4), Y1
 	VMOVUPS     32(BX)(R9*4), Y7
@@ -10524,46 +11606,46 @@ l313:
 	VPERMILPS   $0xb1, Y1, Y4
 	VFMADD213PS Y4, Y0, Y1
 	VMOVUPS     Y1, 32(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y1, Y1
+	VANDPS      c35<>+0(SB), Y1, Y1
 	VMAXPS      Y1, Y10, Y10
 	VPERMILPS   $0xb1, Y7, Y4
 	VFMADD213PS Y4, Y0, Y7
 	VMOVUPS     Y7, 96(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y7, Y7
+	VANDPS      c35<>+0(SB), Y7, Y7
 	VMAXPS      Y7, Y11, Y11
 	VPERMILPS   $0xb1, Y2, Y4
 	VFMADD213PS Y4, Y0, Y2
 	VMOVUPS     Y2, 160(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y2, Y2
+	VANDPS      c35<>+0(SB), Y2, Y2
 	VMAXPS      Y2, Y12, Y12
 	VPERMILPS   $0xb1, Y8, Y4
 	VFMADD213PS Y4, Y0, Y8
 	VMOVUPS     Y8, 224(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y8, Y8
+	VANDPS      c35<>+0(SB), Y8, Y8
 	VMAXPS      Y8, Y13, Y13
 	VPERMILPS   $0xb1, Y5, Y4
 	VFMADD213PS Y4, Y0, Y5
 	VMOVUPS     Y5, 288(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y5, Y5
+	VANDPS      c35<>+0(SB), Y5, Y5
 	VMAXPS      Y5, Y10, Y10
 	VPERMILPS   $0xb1, Y6, Y4
 	VFMADD213PS Y4, Y0, Y6
 	VMOVUPS     Y6, 352(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y6, Y6
+	VANDPS      c35<>+0(SB), Y6, Y6
 	VMAXPS      Y6, Y11, Y11
 	VPERMILPS   $0xb1, Y3, Y4
 	VFMADD213PS Y4, Y0, Y3
 	VMOVUPS     Y3, 416(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y3, Y3
+	VANDPS      c35<>+0(SB), Y3, Y3
 	VMAXPS      Y3, Y12, Y12
 	VPERMILPS   $0xb1, Y9, Y4
 	VFMADD213PS Y4, Y0, Y9
 	VMOVUPS     Y9, 480(AX)(R9*4)
-	VANDPS      c30<>+0(SB), Y9, Y9
+	VANDPS      c35<>+0(SB), Y9, Y9
 	VMAXPS      Y9, Y13, Y13
 	ADDQ        $0x00000080, R9
 	CMPQ        R9, DI
-	JLT         l313
+	JLT         l328
 	VMAXPS      Y11, Y10, Y10
 	VMAXPS      Y12, Y10, Y10
 	VMAXPS      Y13, Y10, Y10
@@ -10578,7 +11660,7 @@ l313:
 	LEAQ        (CX)(DI*4), CX
 	LEAQ        (AX)(DI*4), AX
 	DECQ        R8
-	JNZ         l312
+	JNZ         l327
 	VZEROUPPER
 	RET
 
@@ -10592,15 +11674,15 @@ TEXT ·toBytesAVX2(SB), NOSPLIT, $0-92
 	MOVQ         cols+56(FP), BX
 	MOVQ         scales_base+64(FP), SI
 	VBROADCASTSS zero+88(FP), Y0
-	VMOVUPS      c64<>+0(SB), Y1
+	VMOVUPS      c69<>+0(SB), Y1
 	MOVQ         scales_len+72(FP), DI
 
-l314:
+l329:
 	VBROADCASTSS (SI), Y6
 	MOVQ         AX, R8
 	XORQ         R9, R9
 
-l315:
+l330:
 	VMOVUPS     (DX)(R9*4), Y2
 	VFMADD213PS Y0, Y6, Y2
 	VCVTPS2DQ   Y2, Y2
@@ -10621,24 +11703,24 @@ l315:
 	ADDQ        $0x20, R8
 	ADDQ        $0x00000020, R9
 	CMPQ        R9, BX
-	JLT         l315
+	JLT         l330
 	ADDQ        $0x04, SI
 	ADDQ        CX, AX
 	LEAQ        (DX)(BX*4), DX
 	DECQ        DI
-	JNZ         l314
+	JNZ         l329
 	VZEROUPPER
 	RET
 
-DATA c64<>+0(SB)/8, $0x0000000400000000
-DATA c64<>+8(SB)/8, $0x0000000500000001
-DATA c64<>+16(SB)/8, $0x0000000600000002
-DATA c64<>+24(SB)/8, $0x0000000700000003
-DATA c64<>+32(SB)/8, $0x0000000800000004
-DATA c64<>+40(SB)/8, $0x0000000900000005
-DATA c64<>+48(SB)/8, $0x0000000a00000006
-DATA c64<>+56(SB)/8, $0x0000000b00000007
-GLOBL c64<>(SB), RODATA|NOPTR, $64
+DATA c69<>+0(SB)/8, $0x0000000400000000
+DATA c69<>+8(SB)/8, $0x0000000500000001
+DATA c69<>+16(SB)/8, $0x0000000600000002
+DATA c69<>+24(SB)/8, $0x0000000700000003
+DATA c69<>+32(SB)/8, $0x0000000800000004
+DATA c69<>+40(SB)/8, $0x0000000900000005
+DATA c69<>+48(SB)/8, $0x0000000a00000006
+DATA c69<>+56(SB)/8, $0x0000000b00000007
+GLOBL c69<>(SB), RODATA|NOPTR, $64
 
 // func normAVX2(dst []float32, x []float32, skip []float32, ldSkip int, gain []float32, bias []float32, moments []float32, epsilon float32)
 // Requires: AVX, AVX2, FMA3
@@ -10654,21 +11736,21 @@ TEXT ·normAVX2(SB), NOSPLIT, $0-156
 	MOVQ         ldSkip+72(FP), R10
 	SHRQ         $0x01, R9
 	VXORPS       X0, X0, X0
-	VMOVUPS      c45<>+0(SB), Y1
+	VMOVUPS      c50<>+0(SB), Y1
 	VCVTSI2SSQ   DI, X0, X0
 	VBROADCASTSS X0, Y0
 	VDIVPS       Y0, Y1, Y0
 	VBROADCASTSS epsilon+152(FP), Y2
-	VMOVUPS      c45<>+0(SB), Y3
+	VMOVUPS      c50<>+0(SB), Y3
 
-l316:
+l331:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS X7, X7, X7
 	VXORPS X8, X8, X8
 	XORQ   R11, R11
 
-l317:
+l332:
 	VMOVUPS      (CX)(R11*4), Y4
 	VADDPS       (DX)(R11*4), Y4, Y4
 	VMOVUPS      Y4, (CX)(R11*4)
@@ -10681,7 +11763,7 @@ l317:
 	VFMADD231PS  Y4, Y4, Y6
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, DI
-	JLT          l317
+	JLT          l332
 	VADDPS       Y8, Y7, Y7
 	VPERM2F128   $0x01, Y7, Y7, Y8
 	VADDPS       Y8, Y7, Y7
@@ -10699,7 +11781,7 @@ l317:
 	VMULPS       Y0, Y7, Y7
 	VMULPS       Y0, Y5, Y5
 	VFNMADD231PS Y7, Y7, Y5
-	VANDPS       c30<>+0(SB), Y5, Y5
+	VANDPS       c35<>+0(SB), Y5, Y5
 	VADDPS       Y2, Y5, Y5
 	VSQRTSS      X5, X5, X5
 	VDIVSS       X5, X3, X5
@@ -10708,7 +11790,7 @@ l317:
 	VBROADCASTSS X5, Y5
 	XORQ         R11, R11
 
-l318:
+l333:
 	VSUBPS       (CX)(R11*4), Y7, Y4
 	VMULPS       (BX)(R11*4), Y4, Y4
 	VFNMADD213PS (SI)(R11*4), Y5, Y4
@@ -10719,13 +11801,13 @@ l318:
 	VMOVUPS      Y4, 32(AX)(R11*4)
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, DI
-	JLT          l318
+	JLT          l333
 	ADDQ         $0x08, R8
 	LEAQ         (AX)(DI*4), AX
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(R10*4), DX
 	DECQ         R9
-	JNZ          l316
+	JNZ          l331
 	VZEROUPPER
 	RET
 
@@ -10739,7 +11821,7 @@ TEXT ·normBackwardAVX2(SB), NOSPLIT, $0-128
 	MOVQ         biasGrad_base+96(FP), SI
 	MOVQ         x_len+32(FP), DI
 	VXORPS       X0, X0, X0
-	VMOVUPS      c45<>+0(SB), Y1
+	VMOVUPS      c50<>+0(SB), Y1
 	VCVTSI2SSQ   DI, X0, X0
 	VBROADCASTSS X0, Y0
 	VDIVPS       Y0, Y1, Y0
@@ -10751,7 +11833,7 @@ TEXT ·normBackwardAVX2(SB), NOSPLIT, $0-128
 	VXORPS       X9, X9, X9
 	XORQ         R8, R8
 
-l319:
+l334:
 	VMOVUPS     (CX)(R8*4), Y5
 	VFMSUB213PS Y2, Y3, Y5
 	VMOVUPS     (AX)(R8*4), Y4
@@ -10778,7 +11860,7 @@ l319:
 	VFMADD231PS Y4, Y5, Y7
 	ADDQ        $0x00000010, R8
 	CMPQ        R8, DI
-	JLT         l319
+	JLT         l334
 	VADDPS      Y9, Y8, Y8
 	VPERM2F128  $0x01, Y8, Y8, Y9
 	VADDPS      Y9, Y8, Y8
@@ -10796,7 +11878,7 @@ l319:
 	VMULPS      Y0, Y8, Y8
 	XORQ        DX, DX
 
-l320:
+l335:
 	VMOVUPS     (CX)(DX*4), Y5
 	VFMSUB213PS Y2, Y3, Y5
 	VFMADD213PS Y8, Y7, Y5
@@ -10806,7 +11888,7 @@ l320:
 	VMOVUPS     Y4, (AX)(DX*4)
 	ADDQ        $0x00000008, DX
 	CMPQ        DX, DI
-	JLT         l320
+	JLT         l335
 	VZEROUPPER
 	RET
 
@@ -10815,471 +11897,118 @@ l320:
 TEXT ·softmaxAVX2(SB), NOSPLIT, $0-52
 	MOVQ         s_base+0(FP), AX
 	VBROADCASTSS scale+48(FP), Y0
-	VMULPS       c53<>+0(SB), Y0, Y0
+	VMULPS       c58<>+0(SB), Y0, Y0
 	MOVQ         ld+24(FP), DX
 	SHLQ         $0x02, DX
 	MOVQ         cols+40(FP), BX
 	XORQ         CX, CX
-
-l321:
-	CMPQ    BX, $0x20
-	JLT     l322
-	VMOVUPS c54<>+0(SB), Y4
-	VXORPS  X5, X5, X5
-	VMOVUPS c54<>+0(SB), Y6
-	VXORPS  X7, X7, X7
-	VMOVUPS c54<>+0(SB), Y8
-	VXORPS  X9, X9, X9
-	VMOVUPS c54<>+0(SB), Y10
-	VXORPS  X11, X11, X11
-	MOVQ    CX, SI
-	MOVQ    rows+32(FP), DI
-
-l323:
-	VMAXPS (AX)(SI*1), Y4, Y4
-	VMAXPS 32(AX)(SI*1), Y6, Y6
-	VMAXPS 64(AX)(SI*1), Y8, Y8
-	VMAXPS 96(AX)(SI*1), Y10, Y10
-	ADDQ   DX, SI
-	DECQ   DI
-	JNZ    l323
-	VMULPS Y0, Y4, Y4
-	VMULPS Y0, Y6, Y6
-	VMULPS Y0, Y8, Y8
-	VMULPS Y0, Y10, Y10
-	MOVQ   CX, SI
-	MOVQ   rows+32(FP), DI
-
-l324:
-	VMOVUPS     (AX)(SI*1), Y3
-	VFMSUB213PS Y4, Y0, Y3
-	VMAXPS      c52<>+0(SB), Y3, Y3
-	VMOVAPS     Y3, Y1
-	VADDPS      c8<>+0(SB), Y3, Y3
-	VSUBPS      c8<>+0(SB), Y3, Y2
-	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c70<>+0(SB), Y2
-	VFMADD213PS c69<>+0(SB), Y1, Y2
-	VFMADD213PS c68<>+0(SB), Y1, Y2
-	VFMADD213PS c67<>+0(SB), Y1, Y2
-	VFMADD213PS c66<>+0(SB), Y1, Y2
-	VFMADD213PS c65<>+0(SB), Y1, Y2
-	VPSLLD      $0x17, Y3, Y3
-	VPADDD      Y3, Y2, Y2
-	VADDPS      Y2, Y5, Y5
-	VMOVUPS     Y2, (AX)(SI*1)
-	VMOVUPS     32(AX)(SI*1), Y3
-	VFMSUB213PS Y6, Y0, Y3
-	VMAXPS      c52<>+0(SB), Y3, Y3
-	VMOVAPS     Y3, Y1
-	VADDPS      c8<>+0(SB), Y3, Y3
-	VSUBPS      c8<>+0(SB), Y3, Y2
-	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c70<>+0(SB), Y2
-	VFMADD213PS c69<>+0(SB), Y1, Y2
-	VFMADD213PS c68<>+0(SB), Y1, Y2
-	VFMADD213PS c67<>+0(SB), Y1, Y2
-	VFMADD213PS c66<>+0(SB), Y1, Y2
-	VFMADD213PS c65<>+0(SB), Y1, Y2
-	VPSLLD      $0x17, Y3, Y3
-	VPADDD      Y3, Y2, Y2
-	VADDPS      Y2, Y7, Y7
-	VMOVUPS     Y2, 32(AX)(SI*1)
-	VMOVUPS     64(AX)(SI*1), Y3
-	VFMSUB213PS Y8, Y0, Y3
-	VMAXPS      c52<>+0(SB), Y3, Y3
-	VMOVAPS     Y3, Y1
-	VADDPS      c8<>+0(SB), Y3, Y3
-	VSUBPS      c8<>+0(SB), Y3, Y2
-	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c70<>+0(SB), Y2
-	VFMADD213PS c69<>+0(SB), Y1, Y2
-	VFMADD213PS c68<>+0(SB), Y1, Y2
-	VFMADD213PS c67<>+0(SB), Y1, Y2
-	VFMADD213PS c66<>+0(SB), Y1, Y2
-	VFMADD213PS c65<>+0(SB), Y1, Y2
-	VPSLLD      $0x17, Y3, Y3
-	VPADDD      Y3, Y2, Y2
-	VADDPS      Y2, Y9, Y9
-	VMOVUPS     Y2, 64(AX)(SI*1)
-	VMOVUPS     96(AX)(SI*1), Y3
-	VFMSUB213PS Y10, Y0, Y3
-	VMAXPS      c52<>+0(SB), Y3, Y3
-	VMOVAPS     Y3, Y1
-	VADDPS      c8<>+0(SB), Y3, Y3
-	VSUBPS      c8<>+0(SB), Y3, Y2
-	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c70<>+0(SB), Y2
-	VFMADD213PS c69<>+0(SB), Y1, Y2
-	VFMADD213PS c68<>+0(SB), Y1, Y2
-	VFMADD213PS c67<>+0(SB), Y1, Y2
-	VFMADD213PS c66<>+0(SB), Y1, Y2
-	VFMADD213PS c65<>+0(SB), Y1, Y2
-	VPSLLD      $0x17, Y3, Y3
-	VPADDD      Y3, Y2, Y2
-	VADDPS      Y2, Y11, Y11
-	VMOVUPS     Y2, 96(AX)(SI*1)
-	ADDQ        DX, SI
-	DECQ        DI
-	JNZ         l324
-	VMOVUPS     c45<>+0(SB), Y3
-	VDIVPS      Y5, Y3, Y5
-	VDIVPS      Y7, Y3, Y7
-	VDIVPS      Y9, Y3, Y9
-	VDIVPS      Y11, Y3, Y11
-	MOVQ        CX, SI
-	MOVQ        rows+32(FP), DI
-
-l325:
-	VMULPS  (AX)(SI*1), Y5, Y3
-	VMOVUPS Y3, (AX)(SI*1)
-	VMULPS  32(AX)(SI*1), Y7, Y3
-	VMOVUPS Y3, 32(AX)(SI*1)
-	VMULPS  64(AX)(SI*1), Y9, Y3
-	VMOVUPS Y3, 64(AX)(SI*1)
-	VMULPS  96(AX)(SI*1), Y11, Y3
-	VMOVUPS Y3, 96(AX)(SI*1)
-	ADDQ    DX, SI
-	DECQ    DI
-	JNZ     l325
-	ADDQ    $0x00000080, CX
-	SUBQ    $0x20, BX
-	JMP     l321
-
-l322:
-	NOP
-
-l326:
-	CMPQ    BX, $0x10
-	JLT     l327
-	VMOVUPS c54<>+0(SB), Y4
-	VXORPS  X5, X5, X5
-	VMOVUPS c54<>+0(SB), Y6
-	VXORPS  X7, X7, X7
-	MOVQ    CX, SI
-	MOVQ    rows+32(FP), DI
-
-l328:
-	VMAXPS (AX)(SI*1), Y4, Y4
-	VMAXPS 32(AX)(SI*1), Y6, Y6
-	ADDQ   DX, SI
-	DECQ   DI
-	JNZ    l328
-	VMULPS Y0, Y4, Y4
-	VMULPS Y0, Y6, Y6
-	MOVQ   CX, SI
-	MOVQ   rows+32(FP), DI
-
-l329:
-	VMOVUPS     (AX)(SI*1), Y3
-	VFMSUB213PS Y4, Y0, Y3
-	VMAXPS      c52<>+0(SB), Y3, Y3
-	VMOVAPS     Y3, Y1
-	VADDPS      c8<>+0(SB), Y3, Y3
-	VSUBPS      c8<>+0(SB), Y3, Y2
-	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c70<>+0(SB), Y2
-	VFMADD213PS c69<>+0(SB), Y1, Y2
-	VFMADD213PS c68<>+0(SB), Y1, Y2
-	VFMADD213PS c67<>+0(SB), Y1, Y2
-	VFMADD213PS c66<>+0(SB), Y1, Y2
-	VFMADD213PS c65<>+0(SB), Y1, Y2
-	VPSLLD      $0x17, Y3, Y3
-	VPADDD      Y3, Y2, Y2
-	VADDPS      Y2, Y5, Y5
-	VMOVUPS     Y2, (AX)(SI*1)
-	VMOVUPS     32(AX)(SI*1), Y3
-	VFMSUB213PS Y6, Y0, Y3
-	VMAXPS      c52<>+0(SB), Y3, Y3
-	VMOVAPS     Y3, Y1
-	VADDPS      c8<>+0(SB), Y3, Y3
-	VSUBPS      c8<>+0(SB), Y3, Y2
-	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c70<>+0(SB), Y2
-	VFMADD213PS c69<>+0(SB), Y1, Y2
-	VFMADD213PS c68<>+0(SB), Y1, Y2
-	VFMADD213PS c67<>+0(SB), Y1, Y2
-	VFMADD213PS c66<>+0(SB), Y1, Y2
-	VFMADD213PS c65<>+0(SB), Y1, Y2
-	VPSLLD      $0x17, Y3, Y3
-	VPADDD      Y3, Y2, Y2
-	VADDPS      Y2, Y7, Y7
-	VMOVUPS     Y2, 32(AX)(SI*1)
-	ADDQ        DX, SI
-	DECQ        DI
-	JNZ         l329
-	VMOVUPS     c45<>+0(SB), Y3
-	VDIVPS      Y5, Y3, Y5
-	VDIVPS      Y7, Y3, Y7
-	MOVQ        CX, SI
-	MOVQ        rows+32(FP), DI
-
-l330:
-	VMULPS  (AX)(SI*1), Y5, Y3
-	VMOVUPS Y3, (AX)(SI*1)
-	VMULPS  32(AX)(SI*1), Y7, Y3
-	VMOVUPS Y3, 32(AX)(SI*1)
-	ADDQ    DX, SI
-	DECQ    DI
-	JNZ     l330
-	ADDQ    $0x00000040, CX
-	SUBQ    $0x10, BX
-	JMP     l326
-
-l327:
-	NOP
-	VZEROUPPER
-	RET
-
-DATA c65<>+0(SB)/8, $0x3f8000013f800001
-DATA c65<>+8(SB)/8, $0x3f8000013f800001
-DATA c65<>+16(SB)/8, $0x3f8000013f800001
-DATA c65<>+24(SB)/8, $0x3f8000013f800001
-DATA c65<>+32(SB)/8, $0x3f8000013f800001
-DATA c65<>+40(SB)/8, $0x3f8000013f800001
-DATA c65<>+48(SB)/8, $0x3f8000013f800001
-DATA c65<>+56(SB)/8, $0x3f8000013f800001
-GLOBL c65<>(SB), RODATA|NOPTR, $64
-
-DATA c66<>+0(SB)/8, $0x3f3172183f317218
-DATA c66<>+8(SB)/8, $0x3f3172183f317218
-DATA c66<>+16(SB)/8, $0x3f3172183f317218
-DATA c66<>+24(SB)/8, $0x3f3172183f317218
-DATA c66<>+32(SB)/8, $0x3f3172183f317218
-DATA c66<>+40(SB)/8, $0x3f3172183f317218
-DATA c66<>+48(SB)/8, $0x3f3172183f317218
-DATA c66<>+56(SB)/8, $0x3f3172183f317218
-GLOBL c66<>(SB), RODATA|NOPTR, $64
-
-DATA c67<>+0(SB)/8, $0x3e75fc833e75fc83
-DATA c67<>+8(SB)/8, $0x3e75fc833e75fc83
-DATA c67<>+16(SB)/8, $0x3e75fc833e75fc83
-DATA c67<>+24(SB)/8, $0x3e75fc833e75fc83
-DATA c67<>+32(SB)/8, $0x3e75fc833e75fc83
-DATA c67<>+40(SB)/8, $0x3e75fc833e75fc83
-DATA c67<>+48(SB)/8, $0x3e75fc833e75fc83
-DATA c67<>+56(SB)/8, $0x3e75fc833e75fc83
-GLOBL c67<>(SB), RODATA|NOPTR, $64
-
-DATA c68<>+0(SB)/8, $0x3d6357b63d6357b6
-DATA c68<>+8(SB)/8, $0x3d6357b63d6357b6
-DATA c68<>+16(SB)/8, $0x3d6357b63d6357b6
-DATA c68<>+24(SB)/8, $0x3d6357b63d6357b6
-DATA c68<>+32(SB)/8, $0x3d6357b63d6357b6
-DATA c68<>+40(SB)/8, $0x3d6357b63d6357b6
-DATA c68<>+48(SB)/8, $0x3d6357b63d6357b6
-DATA c68<>+56(SB)/8, $0x3d6357b63d6357b6
-GLOBL c68<>(SB), RODATA|NOPTR, $64
-
-DATA c69<>+0(SB)/8, $0x3c1e88383c1e8838
-DATA c69<>+8(SB)/8, $0x3c1e88383c1e8838
-DATA c69<>+16(SB)/8, $0x3c1e88383c1e8838
-DATA c69<>+24(SB)/8, $0x3c1e88383c1e8838
-DATA c69<>+32(SB)/8, $0x3c1e88383c1e8838
-DATA c69<>+40(SB)/8, $0x3c1e88383c1e8838
-DATA c69<>+48(SB)/8, $0x3c1e88383c1e8838
-DATA c69<>+56(SB)/8, $0x3c1e88383c1e8838
-GLOBL c69<>(SB), RODATA|NOPTR, $64
-
-DATA c70<>+0(SB)/8, $0x3aaf84483aaf8448
-DATA c70<>+8(SB)/8, $0x3aaf84483aaf8448
-DATA c70<>+16(SB)/8, $0x3aaf84483aaf8448
-DATA c70<>+24(SB)/8, $0x3aaf84483aaf8448
-DATA c70<>+32(SB)/8, $0x3aaf84483aaf8448
-DATA c70<>+40(SB)/8, $0x3aaf84483aaf8448
-DATA c70<>+48(SB)/8, $0x3aaf84483aaf8448
-DATA c70<>+56(SB)/8, $0x3aaf84483aaf8448
-GLOBL c70<>(SB), RODATA|NOPTR, $64
-
-// func roughSoftmaxAVX2(s []float32, ld int, rows int, cols int, scale float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·roughSoftmaxAVX2(SB), NOSPLIT, $0-52
-	MOVQ         s_base+0(FP), AX
-	VBROADCASTSS scale+48(FP), Y0
-	VMULPS       c53<>+0(SB), Y0, Y0
-	MOVQ         ld+24(FP), DX
-	SHLQ         $0x02, DX
-	MOVQ         cols+40(FP), BX
-	XORQ         CX, CX
-
-l331:
-	CMPQ    BX, $0x20
-	JLT     l332
-	VMOVUPS c54<>+0(SB), Y4
-	VXORPS  X5, X5, X5
-	VMOVUPS c54<>+0(SB), Y6
-	VXORPS  X7, X7, X7
-	VMOVUPS c54<>+0(SB), Y8
-	VXORPS  X9, X9, X9
-	VMOVUPS c54<>+0(SB), Y10
-	VXORPS  X11, X11, X11
-	MOVQ    CX, SI
-	MOVQ    rows+32(FP), DI
-
-l333:
-	VMAXPS (AX)(SI*1), Y4, Y4
-	VMAXPS 32(AX)(SI*1), Y6, Y6
-	VMAXPS 64(AX)(SI*1), Y8, Y8
-	VMAXPS 96(AX)(SI*1), Y10, Y10
-	ADDQ   DX, SI
-	DECQ   DI
-	JNZ    l333
-	VMULPS Y0, Y4, Y4
-	VMULPS Y0, Y6, Y6
-	VMULPS Y0, Y8, Y8
-	VMULPS Y0, Y10, Y10
-	MOVQ   CX, SI
-	MOVQ   rows+32(FP), DI
-
-l334:
-	VMOVUPS     (AX)(SI*1), Y3
-	VFMSUB213PS Y4, Y0, Y3
-	VMAXPS      c52<>+0(SB), Y3, Y3
-	VMOVAPS     Y3, Y1
-	VADDPS      c8<>+0(SB), Y3, Y3
-	VSUBPS      c8<>+0(SB), Y3, Y2
-	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c74<>+0(SB), Y2
-	VFMADD213PS c73<>+0(SB), Y1, Y2
-	VFMADD213PS c72<>+0(SB), Y1, Y2
-	VFMADD213PS c71<>+0(SB), Y1, Y2
-	VPSLLD      $0x17, Y3, Y3
-	VPADDD      Y3, Y2, Y2
-	VADDPS      Y2, Y5, Y5
-	VMOVUPS     Y2, (AX)(SI*1)
-	VMOVUPS     32(AX)(SI*1), Y3
-	VFMSUB213PS Y6, Y0, Y3
-	VMAXPS      c52<>+0(SB), Y3, Y3
-	VMOVAPS     Y3, Y1
-	VADDPS      c8<>+0(SB), Y3, Y3
-	VSUBPS      c8<>+0(SB), Y3, Y2
-	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c74<>+0(SB), Y2
-	VFMADD213PS c73<>+0(SB), Y1, Y2
-	VFMADD213PS c72<>+0(SB), Y1, Y2
-	VFMADD213PS c71<>+0(SB), Y1, Y2
-	VPSLLD      $0x17, Y3, Y3
-	VPADDD      Y3, Y2, Y2
-	VADDPS      Y2, Y7, Y7
-	VMOVUPS     Y2, 32(AX)(SI*1)
-	VMOVUPS     64(AX)(SI*1), Y3
-	VFMSUB213PS Y8, Y0, Y3
-	VMAXPS      c52<>+0(SB), Y3, Y3
-	VMOVAPS     Y3, Y1
-	VADDPS      c8<>+0(SB), Y3, Y3
-	VSUBPS      c8<>+0(SB), Y3, Y2
-	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c74<>+0(SB), Y2
-	VFMADD213PS c73<>+0(SB), Y1, Y2
-	VFMADD213PS c72<>+0(SB), Y1, Y2
-	VFMADD213PS c71<>+0(SB), Y1, Y2
-	VPSLLD      $0x17, Y3, Y3
-	VPADDD      Y3, Y2, Y2
-	VADDPS      Y2, Y9, Y9
-	VMOVUPS     Y2, 64(AX)(SI*1)
-	VMOVUPS     96(AX)(SI*1), Y3
-	VFMSUB213PS Y10, Y0, Y3
-	VMAXPS      c52<>+0(SB), Y3, Y3
-	VMOVAPS     Y3, Y1
-	VADDPS      c8<>+0(SB), Y3, Y3
-	VSUBPS      c8<>+0(SB), Y3, Y2
-	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c74<>+0(SB), Y2
-	VFMADD213PS c73<>+0(SB), Y1, Y2
-	VFMADD213PS c72<>+0(SB), Y1, Y2
-	VFMADD213PS c71<>+0(SB), Y1, Y2
-	VPSLLD      $0x17, Y3, Y3
-	VPADDD      Y3, Y2, Y2
-	VADDPS      Y2, Y11, Y11
-	VMOVUPS     Y2, 96(AX)(SI*1)
-	ADDQ        DX, SI
-	DECQ        DI
-	JNZ         l334
-	VMOVUPS     c45<>+0(SB), Y3
-	VDIVPS      Y5, Y3, Y5
-	VDIVPS      Y7, Y3, Y7
-	VDIVPS      Y9, Y3, Y9
-	VDIVPS      Y11, Y3, Y11
-	MOVQ        CX, SI
-	MOVQ        rows+32(FP), DI
-
-l335:
-	VMULPS  (AX)(SI*1), Y5, Y3
-	VMOVUPS Y3, (AX)(SI*1)
-	VMULPS  32(AX)(SI*1), Y7, Y3
-	VMOVUPS Y3, 32(AX)(SI*1)
-	VMULPS  64(AX)(SI*1), Y9, Y3
-	VMOVUPS Y3, 64(AX)(SI*1)
-	VMULPS  96(AX)(SI*1), Y11, Y3
-	VMOVUPS Y3, 96(AX)(SI*1)
-	ADDQ    DX, SI
-	DECQ    DI
-	JNZ     l335
-	ADDQ    $0x00000080, CX
-	SUBQ    $0x20, BX
-	JMP     l331
-
-l332:
-	NOP
 
 l336:
-	CMPQ    BX, $0x10
+	CMPQ    BX, $0x20
 	JLT     l337
-	VMOVUPS c54<>+0(SB), Y4
+	VMOVUPS c59<>+0(SB), Y4
 	VXORPS  X5, X5, X5
-	VMOVUPS c54<>+0(SB), Y6
+	VMOVUPS c59<>+0(SB), Y6
 	VXORPS  X7, X7, X7
+	VMOVUPS c59<>+0(SB), Y8
+	VXORPS  X9, X9, X9
+	VMOVUPS c59<>+0(SB), Y10
+	VXORPS  X11, X11, X11
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
 l338:
 	VMAXPS (AX)(SI*1), Y4, Y4
 	VMAXPS 32(AX)(SI*1), Y6, Y6
+	VMAXPS 64(AX)(SI*1), Y8, Y8
+	VMAXPS 96(AX)(SI*1), Y10, Y10
 	ADDQ   DX, SI
 	DECQ   DI
 	JNZ    l338
 	VMULPS Y0, Y4, Y4
 	VMULPS Y0, Y6, Y6
+	VMULPS Y0, Y8, Y8
+	VMULPS Y0, Y10, Y10
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
 l339:
 	VMOVUPS     (AX)(SI*1), Y3
 	VFMSUB213PS Y4, Y0, Y3
-	VMAXPS      c52<>+0(SB), Y3, Y3
+	VMAXPS      c57<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
-	VADDPS      c8<>+0(SB), Y3, Y3
-	VSUBPS      c8<>+0(SB), Y3, Y2
+	VADDPS      c13<>+0(SB), Y3, Y3
+	VSUBPS      c13<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c74<>+0(SB), Y2
+	VMOVAPS     c75<>+0(SB), Y2
+	VFMADD213PS c74<>+0(SB), Y1, Y2
 	VFMADD213PS c73<>+0(SB), Y1, Y2
 	VFMADD213PS c72<>+0(SB), Y1, Y2
 	VFMADD213PS c71<>+0(SB), Y1, Y2
+	VFMADD213PS c70<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y5, Y5
 	VMOVUPS     Y2, (AX)(SI*1)
 	VMOVUPS     32(AX)(SI*1), Y3
 	VFMSUB213PS Y6, Y0, Y3
-	VMAXPS      c52<>+0(SB), Y3, Y3
+	VMAXPS      c57<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
-	VADDPS      c8<>+0(SB), Y3, Y3
-	VSUBPS      c8<>+0(SB), Y3, Y2
+	VADDPS      c13<>+0(SB), Y3, Y3
+	VSUBPS      c13<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c74<>+0(SB), Y2
+	VMOVAPS     c75<>+0(SB), Y2
+	VFMADD213PS c74<>+0(SB), Y1, Y2
 	VFMADD213PS c73<>+0(SB), Y1, Y2
 	VFMADD213PS c72<>+0(SB), Y1, Y2
 	VFMADD213PS c71<>+0(SB), Y1, Y2
+	VFMADD213PS c70<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y7, Y7
 	VMOVUPS     Y2, 32(AX)(SI*1)
+	VMOVUPS     64(AX)(SI*1), Y3
+	VFMSUB213PS Y8, Y0, Y3
+	VMAXPS      c57<>+0(SB), Y3, Y3
+	VMOVAPS     Y3, Y1
+	VADDPS      c13<>+0(SB), Y3, Y3
+	VSUBPS      c13<>+0(SB), Y3, Y2
+	VSUBPS      Y2, Y1, Y1
+	VMOVAPS     c75<>+0(SB), Y2
+	VFMADD213PS c74<>+0(SB), Y1, Y2
+	VFMADD213PS c73<>+0(SB), Y1, Y2
+	VFMADD213PS c72<>+0(SB), Y1, Y2
+	VFMADD213PS c71<>+0(SB), Y1, Y2
+	VFMADD213PS c70<>+0(SB), Y1, Y2
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y2, Y2
+	VADDPS      Y2, Y9, Y9
+	VMOVUPS     Y2, 64(AX)(SI*1)
+	VMOVUPS     96(AX)(SI*1), Y3
+	VFMSUB213PS Y10, Y0, Y3
+	VMAXPS      c57<>+0(SB), Y3, Y3
+	VMOVAPS     Y3, Y1
+	VADDPS      c13<>+0(SB), Y3, Y3
+	VSUBPS      c13<>+0(SB), Y3, Y2
+	VSUBPS      Y2, Y1, Y1
+	VMOVAPS     c75<>+0(SB), Y2
+	VFMADD213PS c74<>+0(SB), Y1, Y2
+	VFMADD213PS c73<>+0(SB), Y1, Y2
+	VFMADD213PS c72<>+0(SB), Y1, Y2
+	VFMADD213PS c71<>+0(SB), Y1, Y2
+	VFMADD213PS c70<>+0(SB), Y1, Y2
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y2, Y2
+	VADDPS      Y2, Y11, Y11
+	VMOVUPS     Y2, 96(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
 	JNZ         l339
-	VMOVUPS     c45<>+0(SB), Y3
+	VMOVUPS     c50<>+0(SB), Y3
 	VDIVPS      Y5, Y3, Y5
 	VDIVPS      Y7, Y3, Y7
+	VDIVPS      Y9, Y3, Y9
+	VDIVPS      Y11, Y3, Y11
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
@@ -11288,57 +12017,410 @@ l340:
 	VMOVUPS Y3, (AX)(SI*1)
 	VMULPS  32(AX)(SI*1), Y7, Y3
 	VMOVUPS Y3, 32(AX)(SI*1)
+	VMULPS  64(AX)(SI*1), Y9, Y3
+	VMOVUPS Y3, 64(AX)(SI*1)
+	VMULPS  96(AX)(SI*1), Y11, Y3
+	VMOVUPS Y3, 96(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
 	JNZ     l340
-	ADDQ    $0x00000040, CX
-	SUBQ    $0x10, BX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x20, BX
 	JMP     l336
 
 l337:
 	NOP
+
+l341:
+	CMPQ    BX, $0x10
+	JLT     l342
+	VMOVUPS c59<>+0(SB), Y4
+	VXORPS  X5, X5, X5
+	VMOVUPS c59<>+0(SB), Y6
+	VXORPS  X7, X7, X7
+	MOVQ    CX, SI
+	MOVQ    rows+32(FP), DI
+
+l343:
+	VMAXPS (AX)(SI*1), Y4, Y4
+	VMAXPS 32(AX)(SI*1), Y6, Y6
+	ADDQ   DX, SI
+	DECQ   DI
+	JNZ    l343
+	VMULPS Y0, Y4, Y4
+	VMULPS Y0, Y6, Y6
+	MOVQ   CX, SI
+	MOVQ   rows+32(FP), DI
+
+l344:
+	VMOVUPS     (AX)(SI*1), Y3
+	VFMSUB213PS Y4, Y0, Y3
+	VMAXPS      c57<>+0(SB), Y3, Y3
+	VMOVAPS     Y3, Y1
+	VADDPS      c13<>+0(SB), Y3, Y3
+	VSUBPS      c13<>+0(SB), Y3, Y2
+	VSUBPS      Y2, Y1, Y1
+	VMOVAPS     c75<>+0(SB), Y2
+	VFMADD213PS c74<>+0(SB), Y1, Y2
+	VFMADD213PS c73<>+0(SB), Y1, Y2
+	VFMADD213PS c72<>+0(SB), Y1, Y2
+	VFMADD213PS c71<>+0(SB), Y1, Y2
+	VFMADD213PS c70<>+0(SB), Y1, Y2
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y2, Y2
+	VADDPS      Y2, Y5, Y5
+	VMOVUPS     Y2, (AX)(SI*1)
+	VMOVUPS     32(AX)(SI*1), Y3
+	VFMSUB213PS Y6, Y0, Y3
+	VMAXPS      c57<>+0(SB), Y3, Y3
+	VMOVAPS     Y3, Y1
+	VADDPS      c13<>+0(SB), Y3, Y3
+	VSUBPS      c13<>+0(SB), Y3, Y2
+	VSUBPS      Y2, Y1, Y1
+	VMOVAPS     c75<>+0(SB), Y2
+	VFMADD213PS c74<>+0(SB), Y1, Y2
+	VFMADD213PS c73<>+0(SB), Y1, Y2
+	VFMADD213PS c72<>+0(SB), Y1, Y2
+	VFMADD213PS c71<>+0(SB), Y1, Y2
+	VFMADD213PS c70<>+0(SB), Y1, Y2
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y2, Y2
+	VADDPS      Y2, Y7, Y7
+	VMOVUPS     Y2, 32(AX)(SI*1)
+	ADDQ        DX, SI
+	DECQ        DI
+	JNZ         l344
+	VMOVUPS     c50<>+0(SB), Y3
+	VDIVPS      Y5, Y3, Y5
+	VDIVPS      Y7, Y3, Y7
+	MOVQ        CX, SI
+	MOVQ        rows+32(FP), DI
+
+l345:
+	VMULPS  (AX)(SI*1), Y5, Y3
+	VMOVUPS Y3, (AX)(SI*1)
+	VMULPS  32(AX)(SI*1), Y7, Y3
+	VMOVUPS Y3, 32(AX)(SI*1)
+	ADDQ    DX, SI
+	DECQ    DI
+	JNZ     l345
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x10, BX
+	JMP     l341
+
+l342:
+	NOP
 	VZEROUPPER
 	RET
 
-DATA c71<>+0(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c71<>+8(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c71<>+16(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c71<>+24(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c71<>+32(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c71<>+40(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c71<>+48(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c71<>+56(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c70<>+0(SB)/8, $0x3f8000013f800001
+DATA c70<>+8(SB)/8, $0x3f8000013f800001
+DATA c70<>+16(SB)/8, $0x3f8000013f800001
+DATA c70<>+24(SB)/8, $0x3f8000013f800001
+DATA c70<>+32(SB)/8, $0x3f8000013f800001
+DATA c70<>+40(SB)/8, $0x3f8000013f800001
+DATA c70<>+48(SB)/8, $0x3f8000013f800001
+DATA c70<>+56(SB)/8, $0x3f8000013f800001
+GLOBL c70<>(SB), RODATA|NOPTR, $64
+
+DATA c71<>+0(SB)/8, $0x3f3172183f317218
+DATA c71<>+8(SB)/8, $0x3f3172183f317218
+DATA c71<>+16(SB)/8, $0x3f3172183f317218
+DATA c71<>+24(SB)/8, $0x3f3172183f317218
+DATA c71<>+32(SB)/8, $0x3f3172183f317218
+DATA c71<>+40(SB)/8, $0x3f3172183f317218
+DATA c71<>+48(SB)/8, $0x3f3172183f317218
+DATA c71<>+56(SB)/8, $0x3f3172183f317218
 GLOBL c71<>(SB), RODATA|NOPTR, $64
 
-DATA c72<>+0(SB)/8, $0x3f3171693f317169
-DATA c72<>+8(SB)/8, $0x3f3171693f317169
-DATA c72<>+16(SB)/8, $0x3f3171693f317169
-DATA c72<>+24(SB)/8, $0x3f3171693f317169
-DATA c72<>+32(SB)/8, $0x3f3171693f317169
-DATA c72<>+40(SB)/8, $0x3f3171693f317169
-DATA c72<>+48(SB)/8, $0x3f3171693f317169
-DATA c72<>+56(SB)/8, $0x3f3171693f317169
+DATA c72<>+0(SB)/8, $0x3e75fc833e75fc83
+DATA c72<>+8(SB)/8, $0x3e75fc833e75fc83
+DATA c72<>+16(SB)/8, $0x3e75fc833e75fc83
+DATA c72<>+24(SB)/8, $0x3e75fc833e75fc83
+DATA c72<>+32(SB)/8, $0x3e75fc833e75fc83
+DATA c72<>+40(SB)/8, $0x3e75fc833e75fc83
+DATA c72<>+48(SB)/8, $0x3e75fc833e75fc83
+DATA c72<>+56(SB)/8, $0x3e75fc833e75fc83
 GLOBL c72<>(SB), RODATA|NOPTR, $64
 
-DATA c73<>+0(SB)/8, $0x3e78767c3e78767c
-DATA c73<>+8(SB)/8, $0x3e78767c3e78767c
-DATA c73<>+16(SB)/8, $0x3e78767c3e78767c
-DATA c73<>+24(SB)/8, $0x3e78767c3e78767c
-DATA c73<>+32(SB)/8, $0x3e78767c3e78767c
-DATA c73<>+40(SB)/8, $0x3e78767c3e78767c
-DATA c73<>+48(SB)/8, $0x3e78767c3e78767c
-DATA c73<>+56(SB)/8, $0x3e78767c3e78767c
+DATA c73<>+0(SB)/8, $0x3d6357b63d6357b6
+DATA c73<>+8(SB)/8, $0x3d6357b63d6357b6
+DATA c73<>+16(SB)/8, $0x3d6357b63d6357b6
+DATA c73<>+24(SB)/8, $0x3d6357b63d6357b6
+DATA c73<>+32(SB)/8, $0x3d6357b63d6357b6
+DATA c73<>+40(SB)/8, $0x3d6357b63d6357b6
+DATA c73<>+48(SB)/8, $0x3d6357b63d6357b6
+DATA c73<>+56(SB)/8, $0x3d6357b63d6357b6
 GLOBL c73<>(SB), RODATA|NOPTR, $64
 
-DATA c74<>+0(SB)/8, $0x3d64b6af3d64b6af
-DATA c74<>+8(SB)/8, $0x3d64b6af3d64b6af
-DATA c74<>+16(SB)/8, $0x3d64b6af3d64b6af
-DATA c74<>+24(SB)/8, $0x3d64b6af3d64b6af
-DATA c74<>+32(SB)/8, $0x3d64b6af3d64b6af
-DATA c74<>+40(SB)/8, $0x3d64b6af3d64b6af
-DATA c74<>+48(SB)/8, $0x3d64b6af3d64b6af
-DATA c74<>+56(SB)/8, $0x3d64b6af3d64b6af
+DATA c74<>+0(SB)/8, $0x3c1e88383c1e8838
+DATA c74<>+8(SB)/8, $0x3c1e88383c1e8838
+DATA c74<>+16(SB)/8, $0x3c1e88383c1e8838
+DATA c74<>+24(SB)/8, $0x3c1e88383c1e8838
+DATA c74<>+32(SB)/8, $0x3c1e88383c1e8838
+DATA c74<>+40(SB)/8, $0x3c1e88383c1e8838
+DATA c74<>+48(SB)/8, $0x3c1e88383c1e8838
+DATA c74<>+56(SB)/8, $0x3c1e88383c1e8838
 GLOBL c74<>(SB), RODATA|NOPTR, $64
+
+DATA c75<>+0(SB)/8, $0x3aaf84483aaf8448
+DATA c75<>+8(SB)/8, $0x3aaf84483aaf8448
+DATA c75<>+16(SB)/8, $0x3aaf84483aaf8448
+DATA c75<>+24(SB)/8, $0x3aaf84483aaf8448
+DATA c75<>+32(SB)/8, $0x3aaf84483aaf8448
+DATA c75<>+40(SB)/8, $0x3aaf84483aaf8448
+DATA c75<>+48(SB)/8, $0x3aaf84483aaf8448
+DATA c75<>+56(SB)/8, $0x3aaf84483aaf8448
+GLOBL c75<>(SB), RODATA|NOPTR, $64
+
+// func roughSoftmaxAVX2(s []float32, ld int, rows int, cols int, scale float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·roughSoftmaxAVX2(SB), NOSPLIT, $0-52
+	MOVQ         s_base+0(FP), AX
+	VBROADCASTSS scale+48(FP), Y0
+	VMULPS       c58<>+0(SB), Y0, Y0
+	MOVQ         ld+24(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         cols+40(FP), BX
+	XORQ         CX, CX
+
+l346:
+	CMPQ    BX, $0x20
+	JLT     l347
+	VMOVUPS c59<>+0(SB), Y4
+	VXORPS  X5, X5, X5
+	VMOVUPS c59<>+0(SB), Y6
+	VXORPS  X7, X7, X7
+	VMOVUPS c59<>+0(SB), Y8
+	VXORPS  X9, X9, X9
+	VMOVUPS c59<>+0(SB), Y10
+	VXORPS  X11, X11, X11
+	MOVQ    CX, SI
+	MOVQ    rows+32(FP), DI
+
+l348:
+	VMAXPS (AX)(SI*1), Y4, Y4
+	VMAXPS 32(AX)(SI*1), Y6, Y6
+	VMAXPS 64(AX)(SI*1), Y8, Y8
+	VMAXPS 96(AX)(SI*1), Y10, Y10
+	ADDQ   DX, SI
+	DECQ   DI
+	JNZ    l348
+	VMULPS Y0, Y4, Y4
+	VMULPS Y0, Y6, Y6
+	VMULPS Y0, Y8, Y8
+	VMULPS Y0, Y10, Y10
+	MOVQ   CX, SI
+	MOVQ   rows+32(FP), DI
+
+l349:
+	VMOVUPS     (AX)(SI*1), Y3
+	VFMSUB213PS Y4, Y0, Y3
+	VMAXPS      c57<>+0(SB), Y3, Y3
+	VMOVAPS     Y3, Y1
+	VADDPS      c13<>+0(SB), Y3, Y3
+	VSUBPS      c13<>+0(SB), Y3, Y2
+	VSUBPS      Y2, Y1, Y1
+	VMOVAPS     c79<>+0(SB), Y2
+	VFMADD213PS c78<>+0(SB), Y1, Y2
+	VFMADD213PS c77<>+0(SB), Y1, Y2
+	VFMADD213PS c76<>+0(SB), Y1, Y2
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y2, Y2
+	VADDPS      Y2, Y5, Y5
+	VMOVUPS     Y2, (AX)(SI*1)
+	VMOVUPS     32(AX)(SI*1), Y3
+	VFMSUB213PS Y6, Y0, Y3
+	VMAXPS      c57<>+0(SB), Y3, Y3
+	VMOVAPS     Y3, Y1
+	VADDPS      c13<>+0(SB), Y3, Y3
+	VSUBPS      c13<>+0(SB), Y3, Y2
+	VSUBPS      Y2, Y1, Y1
+	VMOVAPS     c79<>+0(SB), Y2
+	VFMADD213PS c78<>+0(SB), Y1, Y2
+	VFMADD213PS c77<>+0(SB), Y1, Y2
+	VFMADD213PS c76<>+0(SB), Y1, Y2
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y2, Y2
+	VADDPS      Y2, Y7, Y7
+	VMOVUPS     Y2, 32(AX)(SI*1)
+	VMOVUPS     64(AX)(SI*1), Y3
+	VFMSUB213PS Y8, Y0, Y3
+	VMAXPS      c57<>+0(SB), Y3, Y3
+	VMOVAPS     Y3, Y1
+	VADDPS      c13<>+0(SB), Y3, Y3
+	VSUBPS      c13<>+0(SB), Y3, Y2
+	VSUBPS      Y2, Y1, Y1
+	VMOVAPS     c79<>+0(SB), Y2
+	VFMADD213PS c78<>+0(SB), Y1, Y2
+	VFMADD213PS c77<>+0(SB), Y1, Y2
+	VFMADD213PS c76<>+0(SB), Y1, Y2
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y2, Y2
+	VADDPS      Y2, Y9, Y9
+	VMOVUPS     Y2, 64(AX)(SI*1)
+	VMOVUPS     96(AX)(SI*1), Y3
+	VFMSUB213PS Y10, Y0, Y3
+	VMAXPS      c57<>+0(SB), Y3, Y3
+	VMOVAPS     Y3, Y1
+	VADDPS      c13<>+0(SB), Y3, Y3
+	VSUBPS      c13<>+0(SB), Y3, Y2
+	VSUBPS      Y2, Y1, Y1
+	VMOVAPS     c79<>+0(SB), Y2
+	VFMADD213PS c78<>+0(SB), Y1, Y2
+	VFMADD213PS c77<>+0(SB), Y1, Y2
+	VFMADD213PS c76<>+0(SB), Y1, Y2
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y2, Y2
+	VADDPS      Y2, Y11, Y11
+	VMOVUPS     Y2, 96(AX)(SI*1)
+	ADDQ        DX, SI
+	DECQ        DI
+	JNZ         l349
+	VMOVUPS     c50<>+0(SB), Y3
+	VDIVPS      Y5, Y3, Y5
+	VDIVPS      Y7, Y3, Y7
+	VDIVPS      Y9, Y3, Y9
+	VDIVPS      Y11, Y3, Y11
+	MOVQ        CX, SI
+	MOVQ        rows+32(FP), DI
+
+l350:
+	VMULPS  (AX)(SI*1), Y5, Y3
+	VMOVUPS Y3, (AX)(SI*1)
+	VMULPS  32(AX)(SI*1), Y7, Y3
+	VMOVUPS Y3, 32(AX)(SI*1)
+	VMULPS  64(AX)(SI*1), Y9, Y3
+	VMOVUPS Y3, 64(AX)(SI*1)
+	VMULPS  96(AX)(SI*1), Y11, Y3
+	VMOVUPS Y3, 96(AX)(SI*1)
+	ADDQ    DX, SI
+	DECQ    DI
+	JNZ     l350
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x20, BX
+	JMP     l346
+
+l347:
+	NOP
+
+l351:
+	CMPQ    BX, $0x10
+	JLT     l352
+	VMOVUPS c59<>+0(SB), Y4
+	VXORPS  X5, X5, X5
+	VMOVUPS c59<>+0(SB), Y6
+	VXORPS  X7, X7, X7
+	MOVQ    CX, SI
+	MOVQ    rows+32(FP), DI
+
+l353:
+	VMAXPS (AX)(SI*1), Y4, Y4
+	VMAXPS 32(AX)(SI*1), Y6, Y6
+	ADDQ   DX, SI
+	DECQ   DI
+	JNZ    l353
+	VMULPS Y0, Y4, Y4
+	VMULPS Y0, Y6, Y6
+	MOVQ   CX, SI
+	MOVQ   rows+32(FP), DI
+
+l354:
+	VMOVUPS     (AX)(SI*1), Y3
+	VFMSUB213PS Y4, Y0, Y3
+	VMAXPS      c57<>+0(SB), Y3, Y3
+	VMOVAPS     Y3, Y1
+	VADDPS      c13<>+0(SB), Y3, Y3
+	VSUBPS      c13<>+0(SB), Y3, Y2
+	VSUBPS      Y2, Y1, Y1
+	VMOVAPS     c79<>+0(SB), Y2
+	VFMADD213PS c78<>+0(SB), Y1, Y2
+	VFMADD213PS c77<>+0(SB), Y1, Y2
+	VFMADD213PS c76<>+0(SB), Y1, Y2
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y2, Y2
+	VADDPS      Y2, Y5, Y5
+	VMOVUPS     Y2, (AX)(SI*1)
+	VMOVUPS     32(AX)(SI*1), Y3
+	VFMSUB213PS Y6, Y0, Y3
+	VMAXPS      c57<>+0(SB), Y3, Y3
+	VMOVAPS     Y3, Y1
+	VADDPS      c13<>+0(SB), Y3, Y3
+	VSUBPS      c13<>+0(SB), Y3, Y2
+	VSUBPS      Y2, Y1, Y1
+	VMOVAPS     c79<>+0(SB), Y2
+	VFMADD213PS c78<>+0(SB), Y1, Y2
+	VFMADD213PS c77<>+0(SB), Y1, Y2
+	VFMADD213PS c76<>+0(SB), Y1, Y2
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      Y3, Y2, Y2
+	VADDPS      Y2, Y7, Y7
+	VMOVUPS     Y2, 32(AX)(SI*1)
+	ADDQ        DX, SI
+	DECQ        DI
+	JNZ         l354
+	VMOVUPS     c50<>+0(SB), Y3
+	VDIVPS      Y5, Y3, Y5
+	VDIVPS      Y7, Y3, Y7
+	MOVQ        CX, SI
+	MOVQ        rows+32(FP), DI
+
+l355:
+	VMULPS  (AX)(SI*1), Y5, Y3
+	VMOVUPS Y3, (AX)(SI*1)
+	VMULPS  32(AX)(SI*1), Y7, Y3
+	VMOVUPS Y3, 32(AX)(SI*1)
+	ADDQ    DX, SI
+	DECQ    DI
+	JNZ     l355
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x10, BX
+	JMP     l351
+
+l352:
+	NOP
+	VZEROUPPER
+	RET
+
+DATA c76<>+0(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c76<>+8(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c76<>+16(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c76<>+24(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c76<>+32(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c76<>+40(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c76<>+48(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c76<>+56(SB)/8, $0x3f7ffb0e3f7ffb0e
+GLOBL c76<>(SB), RODATA|NOPTR, $64
+
+DATA c77<>+0(SB)/8, $0x3f3171693f317169
+DATA c77<>+8(SB)/8, $0x3f3171693f317169
+DATA c77<>+16(SB)/8, $0x3f3171693f317169
+DATA c77<>+24(SB)/8, $0x3f3171693f317169
+DATA c77<>+32(SB)/8, $0x3f3171693f317169
+DATA c77<>+40(SB)/8, $0x3f3171693f317169
+DATA c77<>+48(SB)/8, $0x3f3171693f317169
+DATA c77<>+56(SB)/8, $0x3f3171693f317169
+GLOBL c77<>(SB), RODATA|NOPTR, $64
+
+DATA c78<>+0(SB)/8, $0x3e78767c3e78767c
+DATA c78<>+8(SB)/8, $0x3e78767c3e78767c
+DATA c78<>+16(SB)/8, $0x3e78767c3e78767c
+DATA c78<>+24(SB)/8, $0x3e78767c3e78767c
+DATA c78<>+32(SB)/8, $0x3e78767c3e78767c
+DATA c78<>+40(SB)/8, $0x3e78767c3e78767c
+DATA c78<>+48(SB)/8, $0x3e78767c3e78767c
+DATA c78<>+56(SB)/8, $0x3e78767c3e78767c
+GLOBL c78<>(SB), RODATA|NOPTR, $64
+
+DATA c79<>+0(SB)/8, $0x3d64b6af3d64b6af
+DATA c79<>+8(SB)/8, $0x3d64b6af3d64b6af
+DATA c79<>+16(SB)/8, $0x3d64b6af3d64b6af
+DATA c79<>+24(SB)/8, $0x3d64b6af3d64b6af
+DATA c79<>+32(SB)/8, $0x3d64b6af3d64b6af
+DATA c79<>+40(SB)/8, $0x3d64b6af3d64b6af
+DATA c79<>+48(SB)/8, $0x3d64b6af3d64b6af
+DATA c79<>+56(SB)/8, $0x3d64b6af3d64b6af
+GLOBL c79<>(SB), RODATA|NOPTR, $64
 
 // func softmaxBackwardAVX2(grad []float32, p []float32, ld int, rows int, cols int, scale float32)
 // Requires: AVX, FMA3
@@ -11351,9 +12433,9 @@ TEXT ·softmaxBackwardAVX2(SB), NOSPLIT, $0-76
 	MOVQ         cols+64(FP), SI
 	XORQ         DX, DX
 
-l341:
+l356:
 	CMPQ   SI, $0x20
-	JLT    l342
+	JLT    l357
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
@@ -11361,7 +12443,7 @@ l341:
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l343:
+l358:
 	VMOVUPS     (AX)(DI*1), Y1
 	VFMADD231PS (CX)(DI*1), Y1, Y2
 	VMOVUPS     32(AX)(DI*1), Y1
@@ -11372,7 +12454,7 @@ l343:
 	VFMADD231PS 96(CX)(DI*1), Y1, Y5
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l343
+	JNZ         l358
 	VMULPS      Y0, Y2, Y2
 	VMULPS      Y0, Y3, Y3
 	VMULPS      Y0, Y4, Y4
@@ -11380,7 +12462,7 @@ l343:
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l344:
+l359:
 	VMOVUPS     (AX)(DI*1), Y1
 	VFMSUB213PS Y2, Y0, Y1
 	VMULPS      (CX)(DI*1), Y1, Y1
@@ -11399,36 +12481,36 @@ l344:
 	VMOVUPS     Y1, 96(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l344
+	JNZ         l359
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x20, SI
-	JMP         l341
+	JMP         l356
 
-l342:
+l357:
 	NOP
 
-l345:
+l360:
 	CMPQ   SI, $0x10
-	JLT    l346
+	JLT    l361
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l347:
+l362:
 	VMOVUPS     (AX)(DI*1), Y1
 	VFMADD231PS (CX)(DI*1), Y1, Y2
 	VMOVUPS     32(AX)(DI*1), Y1
 	VFMADD231PS 32(CX)(DI*1), Y1, Y3
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l347
+	JNZ         l362
 	VMULPS      Y0, Y2, Y2
 	VMULPS      Y0, Y3, Y3
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l348:
+l363:
 	VMOVUPS     (AX)(DI*1), Y1
 	VFMSUB213PS Y2, Y0, Y1
 	VMULPS      (CX)(DI*1), Y1, Y1
@@ -11439,12 +12521,12 @@ l348:
 	VMOVUPS     Y1, 32(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l348
+	JNZ         l363
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x10, SI
-	JMP         l345
+	JMP         l360
 
-l346:
+l361:
 	NOP
 	VZEROUPPER
 	RET
@@ -11457,40 +12539,40 @@ TEXT ·dropoutAVX2(SB), NOSPLIT, $0-60
 	VBROADCASTSS counter+48(FP), Y0
 	VBROADCASTSS below+52(FP), Y1
 	VBROADCASTSS scale+56(FP), Y2
-	VPADDD       c59<>+0(SB), Y0, Y0
+	VPADDD       c64<>+0(SB), Y0, Y0
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l349:
-	VPMULLD c60<>+0(SB), Y0, Y3
+l364:
+	VPMULLD c65<>+0(SB), Y0, Y3
 	VPSRLD  $0x0f, Y3, Y4
 	VXORPS  Y4, Y3, Y3
-	VPMULLD c61<>+0(SB), Y3, Y3
+	VPMULLD c66<>+0(SB), Y3, Y3
 	VPSRLD  $0x0f, Y3, Y4
 	VXORPS  Y4, Y3, Y3
-	VPMULLD c62<>+0(SB), Y3, Y3
+	VPMULLD c67<>+0(SB), Y3, Y3
 	VPSRLD  $0x01, Y3, Y3
 	VPSUBD  Y1, Y3, Y3
 	VPSRAD  $0x1f, Y3, Y3
 	VMULPS  (CX)(BX*4), Y2, Y4
 	VANDNPS Y4, Y3, Y4
 	VMOVUPS Y4, (AX)(BX*4)
-	VPADDD  c75<>+0(SB), Y0, Y0
+	VPADDD  c80<>+0(SB), Y0, Y0
 	ADDQ    $0x00000008, BX
 	CMPQ    BX, DX
-	JLT     l349
+	JLT     l364
 	VZEROUPPER
 	RET
 
-DATA c75<>+0(SB)/8, $0x0000000800000008
-DATA c75<>+8(SB)/8, $0x0000000800000008
-DATA c75<>+16(SB)/8, $0x0000000800000008
-DATA c75<>+24(SB)/8, $0x0000000800000008
-DATA c75<>+32(SB)/8, $0x0000000800000008
-DATA c75<>+40(SB)/8, $0x0000000800000008
-DATA c75<>+48(SB)/8, $0x0000000800000008
-DATA c75<>+56(SB)/8, $0x0000000800000008
-GLOBL c75<>(SB), RODATA|NOPTR, $64
+DATA c80<>+0(SB)/8, $0x0000000800000008
+DATA c80<>+8(SB)/8, $0x0000000800000008
+DATA c80<>+16(SB)/8, $0x0000000800000008
+DATA c80<>+24(SB)/8, $0x0000000800000008
+DATA c80<>+32(SB)/8, $0x0000000800000008
+DATA c80<>+40(SB)/8, $0x0000000800000008
+DATA c80<>+48(SB)/8, $0x0000000800000008
+DATA c80<>+56(SB)/8, $0x0000000800000008
+GLOBL c80<>(SB), RODATA|NOPTR, $64
 
 // func addScaledAVX2(dst []float32, src []float32, scale float32)
 // Requires: AVX, FMA3
@@ -11501,7 +12583,7 @@ TEXT ·addScaledAVX2(SB), NOSPLIT, $0-52
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l350:
+l365:
 	VMOVUPS     (AX)(BX*4), Y1
 	VFMADD231PS (CX)(BX*4), Y0, Y1
 	VMOVUPS     Y1, (AX)(BX*4)
@@ -11510,7 +12592,7 @@ l350:
 	VMOVUPS     Y1, 32(AX)(BX*4)
 	ADDQ        $0x00000010, BX
 	CMPQ        BX, DX
-	JLT         l350
+	JLT         l365
 	VZEROUPPER
 	RET
 
@@ -11524,7 +12606,7 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-52
 	VXORPS X2, X2, X2
 	XORQ   BX, BX
 
-l351:
+l366:
 	PREFETCHT1  4096(AX)(BX*4)
 	VMOVUPS     (AX)(BX*4), Y0
 	VFMADD231PS (CX)(BX*4), Y0, Y1
@@ -11533,7 +12615,7 @@ l351:
 	VFMADD231PS 32(CX)(BX*4), Y0, Y2
 	ADDQ        $0x00000010, BX
 	CMPQ        BX, DX
-	JLT         l351
+	JLT         l366
 	VADDPS      Y2, Y1, Y1
 	VPERM2F128  $0x01, Y1, Y1, Y2
 	VADDPS      Y2, Y1, Y1
@@ -11561,7 +12643,7 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-120
 	MOVQ         value_len+8(FP), SI
 	XORQ         DI, DI
 
-l352:
+l367:
 	PREFETCHT1   4096(AX)(DI*4)
 	PREFETCHT1   4096(CX)(DI*4)
 	PREFETCHT1   4096(DX)(DI*4)
@@ -11584,6 +12666,14 @@ l352:
 	VMOVUPS      Y8, (AX)(DI*4)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, SI
-	JLT          l352
+	JLT          l367
 	VZEROUPPER
+	RET
+
+// func vendor() uint32
+// Requires: CPUID
+TEXT ·vendor(SB), NOSPLIT, $0-4
+	XORL AX, AX
+	CPUID
+	MOVL BX, ret+0(FP)
 	RET

@@ -74,9 +74,12 @@ func TestProduct(t *testing.T) {
 			kind := p.Native(Type(trial % 3))
 			rows, cols := 1+f.IntN(20)+70*(f.IntN(8)/7), []int{1 + f.IntN(140), 16 * (1 + f.IntN(9))}[f.IntN(2)]
 			values := []int{1 + f.IntN(70), 32, 128, 384, 1 + f.IntN(1300)}[f.IntN(5)]
+			if trial%30 == 2 && p.tile[Int7] != nil {
+				kind, cols, values = Int7, p.Panel*(1+f.IntN(2)), 384*(1+f.IntN(2))
+			}
 			x, w, c := f.matrix(rows, values), f.matrix(cols, values), f.matrix(rows, cols)
 			a, b := f.hold(p.Flat(kind, rows, values)), f.hold(p.Panelled(kind, cols, values))
-			if kind == Int8 {
+			if kind.Integer() {
 				up, down := slices.Repeat([]float32{2}, values), slices.Repeat([]float32{0.5}, values)
 				for i := range rows {
 					a.SetActivations(i, x.Row(i), up, make([]float32, values), &scratch)
@@ -106,7 +109,7 @@ func TestProduct(t *testing.T) {
 				}
 			}
 			Product(c, add, a, b)
-			tolerance := []float64{1e-5, 0.03, 0.12}[kind] * math.Sqrt(float64(values))
+			tolerance := []float64{1e-5, 0.03, 0.12, 0.12}[kind] * math.Sqrt(float64(values))
 			f.near(fmt.Sprint(kind, rows, cols, values), c.Data, want, tolerance)
 		}
 	})
@@ -134,6 +137,31 @@ func TestInt8SumsNeverSaturate(t *testing.T) {
 		Product(want, Matrix{}, a, b)
 		f.near("product", got.Data, want.Data, 1e-6)
 		f.near("extremes", got.Data[:2], []float32{2 * values, -2 * values}, 0.02)
+	})
+}
+
+// Every mix of the extreme values must come out exactly.
+func TestInt7FactorsFitAByte(t *testing.T) {
+	eachPath(t, func(f fenced, p *Path) {
+		if p.tile[Int7] == nil {
+			f.Skip("this path has no Int7")
+		}
+		const rows, cols, values = 11, 64, 384
+		// Each row is mixed twice, here and when it is packed, which restores it.
+		x, w, ones := Dense(f.floats(rows*values), values), Dense(f.floats(cols*values), values), slices.Repeat([]float32{1}, values)
+		for _, m := range []Matrix{x, w} {
+			for i := range m.Data {
+				m.Data[i] = float32(f.IntN(3) - 1)
+			}
+			rotate(m.Data, m.Data, ones, make([]float32, values), make([]float32, m.Rows))
+		}
+		a, b, c := f.hold(p.Flat(Int7, rows, values)), f.hold(p.Panelled(Int7, cols, values)), f.matrix(rows, cols)
+		a.SetActivations(0, x.Data, ones, make([]float32, values), new(Scratch))
+		b.SetWeights(0, w, ones, new(Scratch))
+		Product(c, Matrix{}, a, b)
+		for i := range rows * cols {
+			f.near("product", c.Row(i / cols)[i%cols:], []float32{dot(x.Row(i/cols), w.Row(i%cols))}, 1e-6)
+		}
 	})
 }
 
@@ -218,7 +246,7 @@ func TestChoose(t *testing.T) {
 
 func BenchmarkProduct(b *testing.B) {
 	for _, p := range vectorPaths() {
-		for _, kind := range slices.Compact([]Type{F32, p.Native(BF16), Int8}) {
+		for _, kind := range slices.Compact([]Type{F32, p.Native(BF16), Int8, p.Coarser(384, 384)}) {
 			for _, s := range [][3]int{{96, 1536, 384}, {96, 384, 1536}, {96, 768, 3072}, {26, 1536, 384}} {
 				b.Run(fmt.Sprintf("%s/%v/%dx%dx%d", p.Name, kind, s[0], s[1], s[2]), func(b *testing.B) {
 					x, w := p.Flat(kind, s[0], s[2]), p.Panelled(kind, s[1], s[2])

@@ -12,7 +12,7 @@ func (p *Path) GELU(dst, src []float32, cols int, before Type) {
 	f := p.gelu
 	if cols%stretch != 0 || len(src) == 0 {
 		f = gelu
-	} else if before == Int8 {
+	} else if before.Integer() {
 		f = p.roughGELU
 	}
 	f(dst[:len(src)], src)

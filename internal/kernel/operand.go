@@ -5,19 +5,26 @@ import "math"
 // Type is the number format of a product's operands. Sums are float32 or int32.
 type Type uint8
 
-// The types, in the order in which a 32-bit word holds 1, 2 and 4 of them.
+// The types. A 32-bit word holds 1, 2, 4 and 4 of them. For Int7, see Path.Coarser.
 const (
 	F32 Type = iota
 	BF16
 	Int8
+	Int7
 )
 
-func (t Type) String() string { return [...]string{"f32", "bf16", "int8"}[t] }
+func (t Type) String() string { return [...]string{"f32", "bf16", "int8", "int7"}[t] }
+
+// Integer reports whether values of the type need scales.
+func (t Type) Integer() bool { return t >= Int8 }
+
+// extra returns the number of words that go with each line, beside its values.
+func (t Type) extra() int { return 2 * int(t/Int8) }
 
 // depth returns the number of words that hold n values. Int8 comes in pairs of
 // words, which AVX2 takes together.
 func (t Type) depth(n int) int {
-	if t == Int8 {
+	if t.Integer() {
 		return RoundUp(n, 8) / 4
 	}
 	return (n + int(t)) >> t
@@ -27,9 +34,9 @@ func (t Type) depth(n int) int {
 // multiplied with every line of the other side. Values are packed into 32-bit
 // words, so that one layout and one tile serve all three types.
 //
-// A flat operand keeps each line's words together, followed by the line's scale
-// in int8. A panelled one keeps Path.Panel lines side by side, word by word; in
-// int8 a row of starting sums comes before the words and a row of scales after.
+// A flat operand keeps each line's words together, followed in integer types by
+// its scale and a sum. A panelled one keeps Path.Panel lines side by side, word by
+// word; in integer types, between a row of starting sums and a row of scales.
 type Operand struct {
 	Words []uint32
 	Lines int
@@ -44,14 +51,14 @@ type Operand struct {
 // Flat describes an operand for the left of a product. The caller sets Words.
 func (p *Path) Flat(t Type, lines, values int) Operand {
 	depth := t.depth(values)
-	return Operand{Lines: lines, path: p, kind: t, depth: depth, group: 1, step: RoundUp(depth+int(t/Int8), Lanes)}
+	return Operand{Lines: lines, path: p, kind: t, depth: depth, group: 1, step: RoundUp(depth+t.extra(), Lanes)}
 }
 
 // Panelled describes an operand for the right of a product or, in a float
 // type, for either side. The caller sets Words.
 func (p *Path) Panelled(t Type, lines, values int) Operand {
 	depth := t.depth(values)
-	return Operand{Lines: lines, path: p, kind: t, depth: depth, group: p.Panel, step: (depth + 2*int(t/Int8)) * p.Panel}
+	return Operand{Lines: lines, path: p, kind: t, depth: depth, group: p.Panel, step: (depth + t.extra()) * p.Panel}
 }
 
 // Size is the number of words that the operand needs.

@@ -20,8 +20,11 @@ type Path struct {
 	// groupLimit, if set, bounds the weights whose products are added in 16
 	// bits. See groupPeak.
 	groupLimit int
+	// pairs means that Int7 is faster than Int8.
+	pairs bool
 
-	tile            [3]tileFunc // by Type
+	tile            [4]tileFunc // by Type
+	pairSums        func(lines []uint32, ld, rows, depth int)
 	narrow          func(dst []uint32, ldDst int, src []float32, ldSrc, rows, cols int)
 	interleave      func(dst []uint32, ldPanel int, src []float32, ldSrc, rows, cols int)
 	transpose       func(dst, src []uint32, ldSrc, depth int)
@@ -40,12 +43,17 @@ type Path struct {
 	adam            func(value, grad, mean, square []float32, clip, beta1, beta2, rate, epsilon, keep float32)
 }
 
+// String tells apart all paths that pack or compute differently.
+func (p *Path) String() string {
+	return fmt.Sprint(p.Name, "/", p.Fastest, "/", p.Coarser(p.Panel, 3*rotated))
+}
+
 // plain returns the Go kernels, for panels of the given width.
 func plain(panel int) *Path {
 	w := width(panel)
 	return &Path{
 		Name: "go", Panel: panel, Fastest: F32, lanes: 1, tileRows: 1, zero: 127,
-		tile:   [3]tileFunc{w.tileF32, w.tileBF16, w.tileInt8},
+		tile: [4]tileFunc{w.tileF32, w.tileBF16, w.tileInt8, w.tileInt7}, pairSums: pairSums,
 		narrow: narrow, interleave: w.interleave, transpose: w.transpose, rotate: rotate, toBytes: toBytes,
 		gelu: gelu, roughGELU: gelu, geluBackward: geluBackward,
 		norm: norm, normBackward: normBackward, softmax: softmax, roughSoftmax: softmax, softmaxBackward: softmaxBackward,

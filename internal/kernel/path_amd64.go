@@ -4,12 +4,16 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
+// amd is "Auth", the start of the name that AMD's processors give.
+const amd = 0x68747541
+
 func vectorPaths() (paths []*Path) {
 	x := &cpu.X86
 	if x.HasAVX512 && x.HasAVX512DQ && x.HasAVX512BW && x.HasAVX512VL && x.HasAVX512VNNI {
 		p := &Path{
 			Name: "avx512", Panel: 64, Fastest: F32, lanes: 16, tileRows: 6, zero: 127,
-			tile:      [3]tileFunc{F32: tileF32AVX512, Int8: tileInt8AVX512},
+			tile:     [4]tileFunc{F32: tileF32AVX512, Int8: tileInt8AVX512, Int7: tileInt7AVX512},
+			pairSums: pairSumsAVX512, pairs: vendor() == amd,
 			transpose: transposeAVX512, rotate: rotateAVX512, toBytes: toBytesAVX512,
 			gelu: geluAVX512, roughGELU: roughGELUAVX512, geluBackward: geluBackwardAVX512,
 			norm: normAVX512, normBackward: normBackwardAVX512,
@@ -25,7 +29,7 @@ func vectorPaths() (paths []*Path) {
 		paths = append(paths, &Path{
 			// 170 * 192 < 32768. These two ranges share the rounding error about evenly.
 			Name: "avx2", Panel: 16, Fastest: F32, lanes: 8, tileRows: 4, zero: 85, groupLimit: 192,
-			tile:      [3]tileFunc{F32: tileF32AVX2, Int8: tileInt8AVX2},
+			tile:      [4]tileFunc{F32: tileF32AVX2, Int8: tileInt8AVX2},
 			transpose: transposeAVX2, rotate: rotateAVX2, toBytes: toBytesAVX2,
 			gelu: geluAVX2, roughGELU: roughGELUAVX2, geluBackward: geluBackwardAVX2,
 			norm: normAVX2, normBackward: normBackwardAVX2,

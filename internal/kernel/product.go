@@ -18,18 +18,18 @@ var noBias [64]float32
 // Columns past a multiple of Lanes are slow; c may be wider than b has lines,
 // up to that multiple, and then holds nothing of use there.
 func Product(c, add Matrix, a, b *Operand) {
+	p := b.path
 	c.check()
 	_, _ = a.Words[a.Size()-1], b.Words[b.Size()-1]
-	if a.kind != b.kind || a.depth != b.depth || a.Lines != c.Rows || RoundUp(b.Lines, Lanes) < c.Cols {
+	if a.kind != b.kind || a.depth != b.depth || a.Lines != c.Rows || RoundUp(b.Lines, Lanes) < c.Cols || b.kind == Int7 && c.Cols%p.Panel != 0 {
 		panic("kernel: operands do not fit together")
 	}
-	p := b.path
 	rowStep, depthStep, together := a.step, 1, c.Rows
 	if a.group > 1 {
 		rowStep, depthStep, together = 1, a.group, a.group
 	}
 	chunk := b.depth
-	if b.kind != Int8 && chunk > floatDepth {
+	if !b.kind.Integer() && chunk > floatDepth {
 		parts := RoundUp(chunk, floatDepth) / floatDepth
 		chunk = RoundUp(chunk, parts) / parts
 	}
@@ -44,7 +44,7 @@ func Product(c, add Matrix, a, b *Operand) {
 		for k := 0; k < b.depth; k += chunk {
 			depth := min(chunk, b.depth-k)
 			right := b.Words[j/p.Panel*b.step+k*p.Panel:]
-			ahead := 4 * p.Panel * (depth + 2*int(b.kind/Int8))
+			ahead := 4 * p.Panel * (depth + b.kind.extra())
 			for i := 0; i < c.Rows; i += together {
 				rows, left := min(together, c.Rows-i), a.Words[i/a.group*a.step+k*depthStep:]
 				to, from := out.Data[i*out.Stride:], start.Data[i*start.Stride:]
@@ -62,7 +62,9 @@ func Product(c, add Matrix, a, b *Operand) {
 	}
 }
 
-func (w width) tile(t Type) tileFunc { return [...]tileFunc{w.tileF32, w.tileBF16, w.tileInt8}[t] }
+func (w width) tile(t Type) tileFunc {
+	return [...]tileFunc{w.tileF32, w.tileBF16, w.tileInt8, w.tileInt7}[t]
+}
 
 func (w width) tileF32(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep, depthStep int, b []uint32, rows, cols, depth, _, _ int) {
 	for i := range rows {
@@ -100,21 +102,28 @@ func (w width) tileBF16(c []float32, ldc int, add []float32, ldAdd int, a []uint
 	}
 }
 
-// tileInt8 multiplies unsigned bytes of a with signed bytes of b.
 func (w width) tileInt8(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep, _ int, b []uint32, rows, cols, depth, _, _ int) {
 	for i := range rows {
 		var all [len(noBias)]int32
 		sums, row := all[:cols], a[i*rowStep:]
-		copy(sums, Cast[int32](b))
 		for k, x := range row[:depth] {
-			x0, x1, x2, x3 := int32(x&255), int32(x>>8&255), int32(x>>16&255), int32(x>>24)
 			for j, y := range b[(k+1)*int(w):][:cols] {
-				sums[j] += x0*int32(int8(y)) + x1*int32(int8(y>>8)) + x2*int32(int8(y>>16)) + x3*int32(int8(y>>24))
+				sums[j] += dotBytes(x, y)
 			}
 		}
-		for j, sum := range sums {
-			scaled := float32(sum) * math.Float32frombits(b[(depth+1)*int(w)+j])
-			c[i*ldc+j] = add[i*ldAdd+j] + scaled*math.Float32frombits(row[depth])
-		}
+		w.finish(c[i*ldc:], add[i*ldAdd:], sums, row[depth], b, depth)
+	}
+}
+
+// dotBytes multiplies the unsigned bytes of x with the signed bytes of y.
+func dotBytes(x, y uint32) int32 {
+	return int32(x&255)*int32(int8(y)) + int32(x>>8&255)*int32(int8(y>>8)) + int32(x>>16&255)*int32(int8(y>>16)) + int32(x>>24)*(int32(y)>>24)
+}
+
+// finish turns a row of integer sums into floats.
+func (w width) finish(c, add []float32, sums []int32, rowScale uint32, b []uint32, depth int) {
+	for j, sum := range sums {
+		scaled := float32(int32(b[j])+sum) * math.Float32frombits(b[(depth+1)*int(w)+j])
+		c[j] = add[j] + scaled*math.Float32frombits(rowScale)
 	}
 }

@@ -33,6 +33,8 @@ type Linear struct {
 	GELU bool
 	// Exact keeps the layer in float32. Heads see one row a text, so it is cheap.
 	Exact bool
+	// Tolerant lets int8 scoring give up a bit of precision where that is faster.
+	Tolerant bool
 	// Down and Up, if set, are a low-rank update: Up(Down(x)) is added.
 	Down, Up *Linear
 }

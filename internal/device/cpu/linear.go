@@ -8,6 +8,8 @@ import (
 func (w *weights) typeOf(l *nn.Linear) kernel.Type {
 	if l.Exact {
 		return kernel.F32
+	} else if l.Tolerant && w.Type == kernel.Int8 {
+		return w.Path.Coarser(l.Weight.Rows, l.Weight.Cols)
 	}
 	return w.Type
 }
@@ -46,7 +48,7 @@ func (p *pass) Linear(in nn.Tensor, l *nn.Linear, plus nn.Tensor) nn.Tensor {
 		}
 		strip := kernel.Strip(x.Cols)
 		for i, hi := s.span(x.Rows, rowGrain); i < hi; i += strip {
-			if rows := p.input(s, l, x.rows(i, min(i+strip, hi))); kind == kernel.Int8 {
+			if rows := p.input(s, l, x.rows(i, min(i+strip, hi))); kind.Integer() {
 				a.SetActivations(i, rows, w.scale, w.shift, &s.Scratch)
 			} else {
 				a.SetRows(i, kernel.Dense(rows, x.Cols), &s.Scratch)

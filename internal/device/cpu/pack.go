@@ -12,7 +12,7 @@ import (
 )
 
 // PackVersion changes with the layout or the meaning of what Pack returns.
-const PackVersion = 1
+const PackVersion = 2
 
 // packed is a linear layer in the form that the product takes.
 type packed struct {
@@ -41,7 +41,7 @@ func (w *weights) lay(layers nn.Layers, block []uint32) (size int) {
 	for _, l := range layers.Linears {
 		placed[l.Weight], placed[l.Bias] = true, true
 		k := &packed{weight: w.Path.Panelled(w.typeOf(l), l.Weight.Rows, l.Weight.Cols)}
-		if w.typeOf(l) == kernel.Int8 {
+		if w.typeOf(l).Integer() {
 			k.scale, k.shift = floats(l.Weight.Cols), floats(l.Weight.Cols)
 		}
 		k.bias, k.weight.Words = floats(l.Weight.Rows), take(k.weight.Size())

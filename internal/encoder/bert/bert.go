@@ -33,14 +33,16 @@ func Load(c *Config, l *nn.Loader) *Encoder {
 	if c.Kinds > 0 {
 		e.Embedding.Kind = l.Param("embedding.kind", c.Kinds, width, tables+"token_type_embeddings.weight")
 	}
+	// XLM-R base has twice MiniLM's error in int8, four fifths of it from qkv and down.
+	small := width <= 512
 	for i := range c.Layers {
 		ours, theirs := fmt.Sprintf("layer.%d.", i), fmt.Sprintf("%s%s.layer.%d.", f.prefix, f.stack, i)
 		e.layers = append(e.layers, layer{
-			qkv:           l.Linear(nn.Linear{}, ours+"qkv", 3*width, width, theirs+f.query, theirs+f.key, theirs+f.value),
-			attended:      l.Linear(nn.Linear{}, ours+"attended", width, width, theirs+f.attended),
+			qkv:           l.Linear(nn.Linear{Tolerant: small}, ours+"qkv", 3*width, width, theirs+f.query, theirs+f.key, theirs+f.value),
+			attended:      l.Linear(nn.Linear{Tolerant: true}, ours+"attended", width, width, theirs+f.attended),
 			attentionNorm: l.Norm(ours+"attention_norm", width, c.Epsilon, theirs+f.attentionNorm),
-			up:            l.Linear(nn.Linear{}, ours+"up", c.Inner, width, theirs+f.up),
-			down:          l.Linear(nn.Linear{GELU: true}, ours+"down", width, c.Inner, theirs+f.down),
+			up:            l.Linear(nn.Linear{Tolerant: true}, ours+"up", c.Inner, width, theirs+f.up),
+			down:          l.Linear(nn.Linear{GELU: true, Tolerant: small}, ours+"down", width, c.Inner, theirs+f.down),
 			endNorm:       l.Norm(ours+"end_norm", width, c.Epsilon, theirs+f.endNorm),
 		})
 	}

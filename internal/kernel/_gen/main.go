@@ -3,24 +3,29 @@
 // the same name in package kernel is its specification.
 package main
 
-import . "github.com/mmcloughlin/avo/build"
+import (
+	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/reg"
+)
 
 func main() {
 	ConstraintExpr("!noasm")
 	wide := &isa{name: "AVX512", lanes: 16, panel: 64}
 	narrow := &isa{name: "AVX2", lanes: 8, panel: 16}
 
-	wide.tile("F32", 6, wide.stepF32, false)
-	wide.tile("BF16", 6, wide.stepBF16, false)
-	wide.tile("Int8", 6, wide.stepVNNI, true)
+	wide.tile("F32", 6, wide.stepF32)
+	wide.tile("BF16", 6, wide.stepBF16)
+	wide.tile("Int8", 6, wide.stepVNNI)
+	wide.tile("Int7", 5, wide.stepWinograd)
+	wide.pairSums()
 	wide.narrow()
 	wide.interleave()
 	wide.gelu("gelu", 4, 5.6)
 	wide.gelu("roughGELU", 2, 4.5)
 	wide.geluBackward(4, 5.6)
 
-	narrow.tile("F32", 6, narrow.stepF32, false)
-	narrow.tile("Int8", 4, narrow.stepPairs, true)
+	narrow.tile("F32", 6, narrow.stepF32)
+	narrow.tile("Int8", 4, narrow.stepPairs)
 	narrow.gelu("gelu", 6, 5.6)
 	narrow.gelu("roughGELU", 3, 4.5)
 	narrow.geluBackward(6, 5.6)
@@ -39,5 +44,15 @@ func main() {
 		v.dot()
 		v.adam()
 	}
+	vendor()
 	Generate()
+}
+
+// vendor emits the one question about the processor that x/sys/cpu does not ask.
+func vendor() {
+	TEXT("vendor", NOSPLIT, "func() uint32")
+	XORL(reg.EAX, reg.EAX)
+	CPUID()
+	Store(reg.EBX, ReturnIndex(0))
+	RET()
 }

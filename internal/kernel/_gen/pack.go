@@ -228,3 +228,30 @@ func (v *isa) toBytes() {
 	})
 	end()
 }
+
+func (v *isa) pairSums() {
+	v.begin("pairSums", "func(lines []uint32, ld, rows, depth int)")
+	line, ld, depth := base("lines"), stride("ld"), number("depth")
+	var firsts []vec // the lanes that start a group of three words
+	for j := range 3 {
+		firsts = append(firsts, v.load(table(func(i int) uint32 { return []uint32{math.MaxUint32, 0, 0}[(j*v.lanes+i)%3] })))
+	}
+	up, down, x, y := v.load(bits(63*0x01010101)), v.load(bits(192*0x01010101)), v.vec(), v.vec()
+	repeat(argument("rows"), func() {
+		sums := []vec{v.zero(), v.zero(), v.zero()}
+		v.each(depth, len(sums), func(at addresser) {
+			for j, sum := range sums {
+				VPADDB(at(line, j), up, x)
+				VPADDB(at(line, j).Offset(4), down, y)
+				VANDPS(firsts[j], x, x)
+				VPDPBUSD(y, x, sum)
+			}
+		})
+		VPADDD(sums[1], sums[0], x)
+		VPADDD(sums[2], x, x)
+		v.reduce(VPADDD, x, y)
+		VMOVSS(x.AsX(), Mem{Base: line, Index: depth, Scale: 4, Disp: 4})
+		ADDQ(ld, line)
+	})
+	end()
+}

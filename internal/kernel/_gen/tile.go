@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -13,9 +15,9 @@ type step func(sums [][]vec, a func(row int) Mem, b Mem) (words int)
 // tile emits the matrix product of all the rows of a with one panel of b. The
 // sums of up to height rows stay in registers for the whole depth; there is a
 // loop for every smaller shape too, so that nothing is padded.
-func (v *isa) tile(kind string, height int, next step, scaled bool) {
+func (v *isa) tile(kind string, height int, next step) {
 	v.begin("tile"+kind, "func(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep, depthStep int, b []uint32, rows, cols, depth, ahead, pace int)")
-	t := tiler{isa: v, step: next, scaled: scaled,
+	t := tiler{isa: v, step: next, scaled: strings.HasPrefix(kind, "Int"), paired: kind == "Int7",
 		c: base("c"), add: base("add"), a: base("a"), rowStep: stride("rowStep"), rows: number("rows"), fetch: base("b")}
 	ADDQ(argument("ahead"), t.fetch)
 	done := label()
@@ -38,7 +40,9 @@ func (v *isa) tile(kind string, height int, next step, scaled bool) {
 		}
 		JMP(LabelRef(done))
 		Label(narrower)
-		nop()
+		if nop(); t.paired { // It takes whole panels only.
+			break
+		}
 	}
 	Label(done)
 	end()
@@ -47,7 +51,7 @@ func (v *isa) tile(kind string, height int, next step, scaled bool) {
 type tiler struct {
 	*isa
 	step                            step
-	scaled                          bool
+	scaled, paired                  bool
 	c, add, a, rowStep, rows, fetch reg.Register
 }
 
@@ -83,11 +87,16 @@ func (t tiler) shape(height, width int) {
 	left, depthStep, pace, top := number("depth"), stride("depthStep"), number("pace"), label()
 	Label(top)
 	words := t.step(sums, a, b)
-	PREFETCHT1(Mem{Base: t.fetch})
-	LEAQ(Mem{Base: t.fetch, Index: pace, Scale: uint8(words)}, t.fetch)
-	LEAQ(Mem{Base: upper, Index: depthStep, Scale: uint8(words)}, upper)
-	if height > 3 {
-		LEAQ(Mem{Base: lower, Index: depthStep, Scale: uint8(words)}, lower)
+	for range words {
+		PREFETCHT1(Mem{Base: t.fetch})
+		ADDQ(pace, t.fetch)
+	}
+	for _, p := range []reg.Register{upper, lower}[:(height+2)/3] {
+		if t.scaled { // An integer operand is always flat.
+			ADDQ(U8(4*words), p)
+		} else {
+			ADDQ(depthStep, p)
+		}
 	}
 	ADDQ(U32(4*t.panel*words), b.Base)
 	SUBQ(U8(words), left)
@@ -95,13 +104,19 @@ func (t tiler) shape(height, width int) {
 
 	// The scales of int8 operands follow their last words, where a and b now point.
 	t.used = free
-	rowScale := t.vec()
+	rowScale, rowSum := t.vec(), t.vec()
 	ldc, ldAdd := stride("ldc"), stride("ldAdd")
 	for i, row := range sums {
 		if t.scaled {
 			VBROADCASTSS(a(i), rowScale)
 		}
+		if t.paired {
+			VPBROADCASTD(a(i).Offset(4), rowSum)
+		}
 		for j, sum := range row {
+			if t.paired {
+				VPSUBD(rowSum, sum, sum)
+			}
 			add := Mem{Base: t.add, Disp: j * t.bytes()}
 			if t.scaled {
 				VCVTDQ2PS(sum, sum)
@@ -147,16 +162,40 @@ func (v *isa) stepVNNI(sums [][]vec, a func(int) Mem, b Mem) int {
 	return v.stepWith(func(b, a, sum vec) { VPDPBUSD(b, a, sum) }, sums, a, b)
 }
 
+// stepWinograd takes two words of every three with one multiplication and two
+// additions, and the third plainly, which keeps both kinds of pipe busy.
+func (v *isa) stepWinograd(sums [][]vec, a func(int) Mem, b Mem) int {
+	free := v.used
+	columns := v.columns(b, len(sums[0]))
+	first, second, unsigned, signed := v.vec(), v.vec(), v.vec(), v.vec()
+	for i, row := range sums {
+		VPBROADCASTD(a(i), first)
+		VPBROADCASTD(a(i).Offset(4), second)
+		for j, sum := range row {
+			VPADDB(columns[1][j], first, unsigned)
+			VPADDB(columns[0][j], second, signed)
+			VPDPBUSD(signed, unsigned, sum)
+		}
+	}
+	v.used = free
+	return 2 + v.stepVNNI(sums, func(i int) Mem { return a(i).Offset(8) }, b.Offset(8*v.panel))
+}
+
+// columns loads the next two words of each column of b.
+func (v *isa) columns(b Mem, width int) (words [2][]vec) {
+	for word := range words {
+		for j := range width {
+			words[word] = append(words[word], v.load(b.Offset(4*v.panel*word+j*v.bytes())))
+		}
+	}
+	return words
+}
+
 // stepPairs is int8 for AVX2. It adds four byte products in 16 bits before it
 // widens them, which takes three multiplies where the usual way takes four.
 // Package kernel quantises so that those sums cannot overflow.
 func (v *isa) stepPairs(sums [][]vec, a func(int) Mem, b Mem) int {
-	var columns [2][]vec
-	for word := range columns {
-		for j := range sums[0] {
-			columns[word] = append(columns[word], v.load(b.Offset(4*v.panel*word+j*v.bytes())))
-		}
-	}
+	columns := v.columns(b, len(sums[0]))
 	products := [2][]vec{v.vecs(len(sums[0])), v.vecs(len(sums[0]))}
 	for i, row := range sums {
 		for word, p := range products {
