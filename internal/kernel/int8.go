@@ -5,13 +5,13 @@ import "math"
 // A few channels of a transformer are far larger than the rest, and would take
 // all of a byte's range. So before rounding, both sides of a product pass
 // through changes that cancel in it: each channel is shifted and scaled, and
-// then sixteen channels at a time are mixed by a Hadamard matrix, which spreads
+// then 64 channels at a time are mixed by a Hadamard matrix, which spreads
 // a large value over all of them.
 const (
 	// rotated is the number of neighbouring channels within which groups are mixed.
 	rotated = 128
 	// gain is the factor by which the mixing lengthens a vector.
-	gain = 4
+	gain = 8
 )
 
 // Strip is how many rows of a width to take through several kernels at a time,
@@ -104,8 +104,8 @@ func groupPeak(w []float32) (peak float32) {
 }
 
 // rotate sets each row of dst to src*scale+shift, mixed, and its peak to the
-// largest magnitude. A group is a pair of neighbours from each of the eight
-// vectors in a block, so that most of the mixing is done between whole vectors.
+// largest magnitude. A group is eight neighbours from each of the eight vectors
+// in a block, so that half of the mixing is done between whole vectors.
 func rotate(dst, src, scale, shift, peaks []float32) {
 	cols := len(scale)
 	whole := cols / rotated * rotated
@@ -114,7 +114,7 @@ func rotate(dst, src, scale, shift, peaks []float32) {
 		for i, x := range src[r*cols:][:cols] {
 			row[i] = x*scale[i] + shift[i]
 		}
-		for _, span := range []int{16, 32, 64, 1} {
+		for _, span := range []int{16, 32, 64, 1, 2, 4} {
 			for i := range whole {
 				if i&span == 0 {
 					row[i], row[i+span] = row[i]+row[i+span], row[i]-row[i+span]

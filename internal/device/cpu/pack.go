@@ -12,7 +12,7 @@ import (
 )
 
 // PackVersion changes with the layout or the meaning of what Pack returns.
-const PackVersion = 2
+const PackVersion = 3
 
 // packed is a linear layer in the form that the product takes.
 type packed struct {
@@ -150,7 +150,7 @@ func (p *pass) pack(l *nn.Linear, x, weight kernel.Matrix) error {
 // the product has a channel that takes all of a byte's range. The method is
 // SmoothQuant's, with deviations in place of maxima.
 func (p *pass) balance(x, weight kernel.Matrix) (mean, factors []float32) {
-	const towardWeights = 0.6 // the best on development texts, though 0.5 to 0.65 are close
+	const towardWeights = 0.55 // on development texts, 0.5 to 0.6 do equally well
 	mean, factors = make([]float32, x.Cols), make([]float32, x.Cols)
 	for i := range x.Rows {
 		p.Path.AddScaled(mean, x.Row(i), 1/float32(x.Rows))

@@ -33,7 +33,8 @@ func Load(c *Config, l *nn.Loader) *Encoder {
 	if c.Kinds > 0 {
 		e.Embedding.Kind = l.Param("embedding.kind", c.Kinds, width, tables+"token_type_embeddings.weight")
 	}
-	// XLM-R base has twice MiniLM's error in int8, four fifths of it from qkv and down.
+	// XLM-R base has twice MiniLM's error in int8. With qkv or down tolerant too, a
+	// head on it changed over 3% of some languages' labels.
 	small := width <= 512
 	for i := range c.Layers {
 		ours, theirs := fmt.Sprintf("layer.%d.", i), fmt.Sprintf("%s%s.layer.%d.", f.prefix, f.stack, i)

@@ -153,7 +153,10 @@ func (v *isa) transpose() {
 func (v *isa) rotate() {
 	v.begin("rotate", "func(dst, src, scale, shift, peaks []float32)")
 	dst, src, scale, shift, peaks, n := base("dst"), base("src"), base("scale"), base("shift"), base("peaks"), length("scale")
-	signs := v.load(table(func(i int) uint32 { return math.Float32bits(float32(1 - i%2*2)) }))
+	var signs []vec // for lanes 1, 2 and 4 apart
+	for stage := range 3 {
+		signs = append(signs, v.load(table(func(i int) uint32 { return math.Float32bits(float32(1 - i>>stage&1*2)) })))
+	}
 	x, tmp, peak := v.vecs(8), v.vec(), v.vecs(4)
 	perRow := 16 / v.lanes
 	repeat(length("peaks"), func() {
@@ -177,8 +180,17 @@ func (v *isa) rotate() {
 					}
 				}
 				for i := range x {
-					VPERMILPS(U8(0xb1), x[i], tmp)
-					VFMADD213PS(tmp, signs, x[i])
+					for stage, sign := range signs {
+						switch {
+						case stage < 2:
+							VPERMILPS([]U8{0xb1, 0x4e}[stage], x[i], tmp)
+						case v.wide():
+							VSHUFF32X4(U8(0xb1), x[i], x[i], tmp)
+						default:
+							VPERM2F128(U8(1), x[i], x[i], tmp)
+						}
+						VFMADD213PS(tmp, sign, x[i])
+					}
 					VMOVUPS(x[i], at(dst, i*perRow+part))
 					if p := peak[i%len(peak)]; v.wide() {
 						VRANGEPS(U8(0b1011), x[i], p, p) // the larger magnitude
