@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/sentiglot/sentiglot/internal/device"
+	"github.com/sentiglot/sentiglot/internal/device/cpu"
 	"github.com/sentiglot/sentiglot/internal/kernel"
 	"github.com/sentiglot/sentiglot/internal/model"
 )
@@ -27,10 +27,9 @@ type Option func(*options)
 
 type options struct {
 	model.Options
-	precision  Precision
-	threads    int
-	deviceName string
-	labels     map[string]string
+	precision Precision
+	threads   int
+	labels    map[string]string
 }
 
 func gather(opts []Option) options {
@@ -44,10 +43,6 @@ func gather(opts []Option) options {
 // WithPrecision sets the precision. The default is Int8 for scoring, and the
 // faster of the other two for training.
 func WithPrecision(p Precision) Option { return func(o *options) { o.precision = p } }
-
-// WithDevice chooses "cpu", the default, or "cuda", which needs a program built
-// with the tag cuda and computes in BF16 by default.
-func WithDevice(name string) Option { return func(o *options) { o.deviceName = name } }
 
 // WithThreads sets how many cores a model uses at most, over all calls at once.
 // The default is runtime.GOMAXPROCS, which respects a container's limit.
@@ -83,10 +78,7 @@ func WithLabels(names map[string]string) Option { return func(o *options) { o.la
 const maxThreads = 1024
 
 // device says how to compute, for scoring or for training.
-func (o options) device(training bool) (s device.Device, err error) {
-	if s.CUDA = o.deviceName == "cuda"; !s.CUDA && cmp.Or(o.deviceName, "cpu") != "cpu" {
-		return s, fmt.Errorf("there is no device %q; choose cpu or cuda", o.deviceName)
-	}
+func (o options) device(training bool) (s cpu.Settings, err error) {
 	if s.Path, err = kernel.Choose(os.Getenv("SENTIGLOT_CPU")); err != nil {
 		return s, fmt.Errorf("SENTIGLOT_CPU: %w", err)
 	}
@@ -96,8 +88,6 @@ func (o options) device(training bool) (s device.Device, err error) {
 	switch p := o.precision; {
 	case p == F32:
 		s.Type = kernel.F32
-	case s.CUDA && (p == "" || p == BF16):
-		s.Type = kernel.BF16
 	case p == BF16:
 		s.Type = s.Path.Native(kernel.BF16)
 	case p == "" && training:

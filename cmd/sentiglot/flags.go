@@ -23,7 +23,6 @@ type modelFlags struct {
 	name, encoder string
 	precision     sentiglot.Precision
 	threads       uint
-	device        string
 }
 
 // register adds --model, --encoder and the engine's flags.
@@ -33,7 +32,7 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 	f.registerEngine(cmd)
 }
 
-// registerEngine adds --precision, --device and --threads.
+// registerEngine adds --precision and --threads.
 func (f *modelFlags) registerEngine(cmd *cobra.Command) {
 	cmd.Flags().Func("precision", "the `TYPE` to compute in: int8, bf16 or f32 (default: int8 for scoring)", func(value string) error {
 		if value = strings.ToLower(value); value != "int8" && value != "bf16" && value != "f32" {
@@ -42,18 +41,12 @@ func (f *modelFlags) registerEngine(cmd *cobra.Command) {
 		f.precision = sentiglot.Precision(value)
 		return nil
 	})
-	cmd.Flags().Func("device", "compute on `cpu|cuda` (default cpu)", func(value string) error {
-		if f.device = strings.ToLower(value); f.device != "cpu" && f.device != "cuda" {
-			return fmt.Errorf("use cpu or cuda")
-		}
-		return nil
-	})
 	cmd.Flags().UintVar(&f.threads, "threads", 0, "use `N` cores (default: all that are usable)")
 }
 
 // options returns the flags as the library takes them, with a bar for downloads.
 func (f *modelFlags) options() []sentiglot.Option {
-	options := []sentiglot.Option{sentiglot.WithPrecision(f.precision), sentiglot.WithDevice(f.device), sentiglot.WithDownloadProgress(downloadProgress())}
+	options := []sentiglot.Option{sentiglot.WithPrecision(f.precision), sentiglot.WithDownloadProgress(downloadProgress())}
 	if f.threads > 0 {
 		options = append(options, sentiglot.WithThreads(int(f.threads)))
 	}

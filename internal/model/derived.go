@@ -11,9 +11,7 @@ import (
 	"strings"
 
 	"github.com/sentiglot/sentiglot/internal/cache"
-	"github.com/sentiglot/sentiglot/internal/device"
 	"github.com/sentiglot/sentiglot/internal/device/cpu"
-	"github.com/sentiglot/sentiglot/internal/device/cuda"
 	"github.com/sentiglot/sentiglot/internal/kernel"
 	"github.com/sentiglot/sentiglot/internal/nn"
 	"github.com/sentiglot/sentiglot/internal/tokenize"
@@ -108,15 +106,10 @@ func (m *Model) verify(ctx context.Context) error {
 	return m.explain(err)
 }
 
-// Scorer puts the networks on a device. For the processor it packs them, or maps
-// what an earlier run packed.
-func (m *Model) Scorer(d device.Device, r *Reader, nets ...*nn.Network) (nn.Scorer, error) {
-	if d.CUDA {
-		return cuda.NewScorer(d.Type, nets...)
-	}
-	s := d.Settings
+// Scorer packs the networks for the processor, or maps what an earlier run packed.
+func (m *Model) Scorer(s cpu.Settings, r *Reader, nets ...*nn.Network) (nn.Scorer, error) {
 	key := cache.Key{
-		Source: m.place, Kind: fmt.Sprint(m.Name, " ", d, " ", m.Recipe, " ", len(nets)),
+		Source: m.place, Kind: fmt.Sprint(m.Name, " ", s, " ", m.Recipe, " ", len(nets)),
 		Stamp: fmt.Sprintf("%d %s %x", cpu.PackVersion, m.Digest+m.source.stamp(), sha256.Sum256([]byte(sample))),
 	}
 	if _, ready := Ready[m.Name]; !ready {

@@ -5,7 +5,7 @@ import (
 	"context"
 	"math/rand/v2"
 
-	"github.com/sentiglot/sentiglot/internal/device"
+	"github.com/sentiglot/sentiglot/internal/device/cpu"
 	"github.com/sentiglot/sentiglot/internal/model"
 	"github.com/sentiglot/sentiglot/internal/train"
 )
@@ -14,7 +14,7 @@ import (
 type Start struct {
 	Model  *model.Model
 	Data   *train.Data
-	Device device.Device
+	Device cpu.Settings
 	Random *rand.Rand
 	Rank   int // of new low-rank updates; 0 for the default
 	Report func(train.Progress)

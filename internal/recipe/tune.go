@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/sentiglot/sentiglot/internal/device/cpu"
 	"github.com/sentiglot/sentiglot/internal/label"
 	"github.com/sentiglot/sentiglot/internal/model"
 	"github.com/sentiglot/sentiglot/internal/nn"
@@ -95,7 +96,7 @@ func tune(ctx context.Context, s Start, recipe string, choose func(*model.Model)
 		}
 	}
 	l.Net = m.Classify()
-	l.Trainer, err = s.Device.Trainer(l.Net)
+	l.Trainer, err = cpu.NewTrainer(s.Device, l.Net)
 	return l, nil, err
 }
 

@@ -17,6 +17,9 @@ type Settings struct {
 	Threads int
 }
 
+// String names all that answers depend on, which the threads are not part of.
+func (s Settings) String() string { return s.Path.String() + " " + s.Type.String() }
+
 // weights is a network's parameters as this device holds them.
 type weights struct {
 	Settings
