@@ -20,10 +20,9 @@ const (
 	fewestChecks, mostChecks, patience = 3, 20, 4
 	// averaged is how many of the last checks' states are tried as one mean.
 	averaged = 3
+	// saveEvery bounds what a kill loses.
+	saveEvery = 2 * time.Minute
 )
-
-// saveEvery bounds what a kill loses.
-var saveEvery = 2 * time.Minute
 
 // ErrDiverged means that the loss ran away.
 var ErrDiverged = errors.New("training diverged")
