@@ -36,7 +36,7 @@ func TestDocs(t *testing.T) {
 			for _, block := range consoleBlock.FindAllStringSubmatch(string(content), -1) {
 				for _, example := range prompt.Split(block[1], -1)[1:] {
 					line, shown, _ := strings.Cut(example, "\n")
-					t.Run(line, func(t *testing.T) { runExample(t, dir, line, shown) })
+					runExample(t, dir, line, shown)
 				}
 			}
 		})
@@ -52,7 +52,7 @@ func runExample(t *testing.T, dir, line, shown string) {
 	}
 	got, err := run("HF_HUB_OFFLINE=1")
 	if err != nil && strings.Contains(got, "offline") {
-		// The example needs a model that is not on disk.
+		// The example needs a model that is not on disk, and the next may need its output.
 		if os.Getenv("CI") == "" {
 			t.Skipf("needs a download: %s", got)
 		}
@@ -62,6 +62,6 @@ func runExample(t *testing.T, dir, line, shown string) {
 	squeeze := func(s string) string { return strings.Join(strings.Fields(s), " ") }
 	want := regexp.MustCompile(`^` + regexp.MustCompile(` ?(\\\.){3} ?`).ReplaceAllString(regexp.QuoteMeta(squeeze(shown)), ".*") + `$`)
 	if !want.MatchString(squeeze(got)) || (err != nil) != strings.Contains(shown, "sentiglot: ") {
-		t.Errorf("got (%v)\n%s\nbut the page shows\n%s", err, got, shown)
+		t.Errorf("%s\ngives (%v)\n%s\nbut the page shows\n%s", line, err, got, shown)
 	}
 }
