@@ -47,14 +47,20 @@ func (m *Model) compile(ctx context.Context) ([]byte, error) {
 	return tokenize.Compile(func(name string) ([]byte, error) { return m.source.read(ctx, name) })
 }
 
+func (m *Model) loadTokenizer(ctx context.Context) (err error) {
+	if m.compiled == nil {
+		key := cache.Key{Source: m.source.place, Kind: "tokenizer", Stamp: fmt.Sprint(tokenize.Version, " ", m.source.stamp())}
+		m.compiled, err = m.derive(key, func() ([]byte, error) { return m.compile(ctx) })
+	}
+	return err
+}
+
 // Reader returns the model's way from texts to tokens.
 func (m *Model) Reader(ctx context.Context) (*Reader, error) {
-	key := cache.Key{Source: m.source.place, Kind: "tokenizer", Stamp: fmt.Sprint(tokenize.Version, " ", m.source.stamp())}
-	block, err := m.derive(key, func() ([]byte, error) { return m.compile(ctx) })
-	if err != nil {
+	if err := m.loadTokenizer(ctx); err != nil {
 		return nil, err
 	}
-	t, err := tokenize.Load(block)
+	t, err := tokenize.Load(m.compiled)
 	if err != nil {
 		return nil, m.explain(err)
 	}

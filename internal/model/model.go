@@ -56,11 +56,12 @@ type Model struct {
 	// Digest changes with any of the weights as loaded, or what describes them.
 	Digest string
 
-	merged  []*nn.Param // low-rank updates that are now part of the weights
-	options Options
-	own     *weights.File // what was trained, in a model that refers to its encoder
-	place   string        // of the model itself, on disk
-	source  *source
+	merged   []*nn.Param // low-rank updates that are now part of the weights
+	compiled []byte      // the tokenizer
+	options  Options
+	own      *weights.File // what was trained, in a model that refers to its encoder
+	place    string        // of the model itself, on disk
+	source   *source
 
 	mu     sync.Mutex
 	blocks []*cache.Block
@@ -191,7 +192,11 @@ func (m *Model) Load(ctx context.Context) (err error) {
 	if l.Err != nil {
 		return m.explain(l.Err)
 	}
-	return m.verify(ctx)
+	// On a model's first use each of these takes a while.
+	tokenizer := make(chan error)
+	go func() { tokenizer <- m.loadTokenizer(ctx) }()
+	err = m.verify(ctx)
+	return cmp.Or(err, <-tokenizer)
 }
 
 // Fetch loads the model and has its tokenizer's files at hand too.
