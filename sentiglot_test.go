@@ -129,6 +129,8 @@ func TestMissingAndDamagedFiles(t *testing.T) {
 		_, err := Open(t.Context(), name, Offline())
 		fails(t, err, want)
 	}
+	_, err := Open(t.Context(), "testdata/format1/lora.model", WithEncoder("go.mod"))
+	fails(t, err, "not a model")
 	for want, change := range map[string]func([]byte) []byte{
 		"cut off":        func(b []byte) []byte { return b[:len(b)/2] },
 		"does not start": func([]byte) []byte { return []byte("version https://git-lfs.github.com/spec/v1\n") },

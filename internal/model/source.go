@@ -49,7 +49,9 @@ func findSource(ctx context.Context, name string, o Options) (*source, error) {
 	info, err := os.Stat(name)
 	if err == nil {
 		if s.place, err = filepath.Abs(name); err == nil && !info.IsDir() {
-			s.file, err = weights.Open(name)
+			if s.file, err = weights.Open(name); err != nil {
+				return nil, err
+			}
 			s.opened["."] = s.file
 		}
 		s.Name = s.place
