@@ -122,7 +122,8 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 	}
 	report := &Report{Recipe: t.Recipe, Labels: data.Labels, Rows: len(data.All()) - len(data.Dev), CrossValidated: data.Dev == nil}
 	job := &train.Job{Data: data, Report: t.Progress}
-	if job.Settings, err = t.settings(how.Defaults(m.Config.Width, report.Rows), data.Labels); err != nil {
+	defaults := how.Defaults(m.Config.Width, report.Rows)
+	if job.Settings, err = t.settings(defaults, data.Labels); err != nil {
 		return nil, err
 	}
 	if report.Start, err = scoreStart(ctx, m, data, opts); err != nil {
@@ -154,7 +155,7 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 	if failure != nil {
 		// Beside the output, so as not to replace a good model that may be there.
 		path = strings.TrimSuffix(path, filepath.Ext(path)) + ".last-good" + filepath.Ext(path)
-		failure = fmt.Errorf("%w; its last good state is in %s\ntrain again with a lower rate, such as --lr %.1g", err, path, min(job.Rate/10, how.Defaults(m.Config.Width, report.Rows).Rate))
+		failure = fmt.Errorf("%w; its last good state is in %s\ntrain again with a lower rate, such as --lr %.1g", err, path, min(job.Rate/10, defaults.Rate))
 	} else if class := onlyAnswer(outcome.Scores); class != "" {
 		outcome.Close()
 		os.RemoveAll(states)

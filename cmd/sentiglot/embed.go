@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sentiglot/sentiglot"
 	"github.com/sentiglot/sentiglot/internal/scoring"
 )
 
@@ -24,11 +23,19 @@ func embedCommand() *cobra.Command {
 			if !strings.HasSuffix(strings.ToLower(output), ".npy") {
 				return usagef("name the output with -o FILE.npy")
 			}
-			return files.withEncoder(cmd.Context(), paths, output, &models, func(model *sentiglot.Model, in *scoring.Input) error {
-				in.Progress = newProgress("embedding", "rows")
-				defer clearProgress()
-				return scoring.EmbedFile(cmd.Context(), model, in, output)
-			})
+			in, err := files.openTexts(cmd.Context(), paths, output)
+			if err != nil {
+				return err
+			}
+			defer in.Reader.Close()
+			model, err := models.open(cmd.Context(), models.name)
+			if err != nil {
+				return err
+			}
+			defer model.Close()
+			in.Progress = newProgress("embedding", "rows")
+			defer clearProgress()
+			return scoring.EmbedFile(cmd.Context(), model, in, output)
 		},
 	}
 	models.register(cmd)

@@ -168,21 +168,6 @@ func (f *fileFlags) openTexts(ctx context.Context, paths []string, output string
 	return &scoring.Input{Reader: r, Texts: texts}, nil
 }
 
-// withEncoder calls use with the texts and a model that need not have a head.
-func (f *fileFlags) withEncoder(ctx context.Context, paths []string, output string, models *modelFlags, use func(*sentiglot.Model, *scoring.Input) error) error {
-	in, err := f.openTexts(ctx, paths, output)
-	if err != nil {
-		return err
-	}
-	defer in.Reader.Close()
-	model, err := models.open(ctx, models.name)
-	if err != nil {
-		return err
-	}
-	defer model.Close()
-	return use(model, in)
-}
-
 // readLabelled loads labelled files for a command that will write output,
 // which must be none of them. With known nil, the labels may be any names;
 // otherwise each must be one of known. weightColumn may be "".

@@ -45,11 +45,13 @@ var spellings = sync.OnceValue(func() map[string]string {
 	return m
 })
 
+var numberMarks = strings.NewReplacer("−", "-", ",", ".")
+
 // Key returns the form in which two spellings of one label are equal:
 // " Pos." gives "pos", and "+1.0" gives "1". A blank label gives "".
 func Key(name string) string {
 	key := strings.ToLower(strings.TrimSpace(norm.NFKC.String(name)))
-	if x, ok := number(strings.NewReplacer("−", "-", ",", ".").Replace(key)); ok {
+	if x, ok := number(numberMarks.Replace(key)); ok {
 		if x == 0 {
 			return "0" // and not "-0"
 		}

@@ -115,11 +115,11 @@ func (m *Model) verify(ctx context.Context) error {
 // Scorer packs the networks for the processor, or maps what an earlier run packed.
 func (m *Model) Scorer(s cpu.Settings, r *Reader, nets ...*nn.Network) (nn.Scorer, error) {
 	key := cache.Key{
-		Source: m.place, Kind: fmt.Sprint(m.Name, " ", s, " ", m.Recipe, " ", len(nets)),
+		Source: m.place, Kind: fmt.Sprint(" ", s, " ", m.Recipe, " ", len(nets)),
 		Stamp: fmt.Sprintf("%d %s %x", cpu.PackVersion, m.Digest+m.source.stamp(), sha256.Sum256([]byte(sample))),
 	}
-	if _, ready := Ready[m.Name]; !ready {
-		key.Kind = strings.TrimPrefix(key.Kind, m.Name)
+	if _, ready := Ready[m.Name]; ready { // Its place is its encoder's.
+		key.Kind = m.Name + key.Kind
 	}
 	block, err := m.derive(key, func() ([]byte, error) {
 		var b nn.Batch

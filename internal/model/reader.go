@@ -3,7 +3,6 @@ package model
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -130,7 +129,7 @@ func (q *queue) fill(b *nn.Batch, places [][]float32) (_ [][]float32, last bool)
 			if q.room = q.values[q.next*q.width:][:q.width:q.width]; len(q.windows) > 1 {
 				q.room = make([]float32, len(q.windows)*q.width)
 			}
-			if q.answers[q.next].Values = q.room; !Blank(text, q.tokens) {
+			if q.answers[q.next].Values = q.room; !blank(text, q.tokens) {
 				q.answers[q.next].Windows = len(q.windows)
 			}
 			q.next++
@@ -141,8 +140,8 @@ func (q *queue) fill(b *nn.Batch, places [][]float32) (_ [][]float32, last bool)
 	return places, empty()
 }
 
-// Blank reports whether a text has nothing in it to judge.
-func Blank(text string, tokens []int32) bool {
+// blank reports whether a text has nothing in it to judge.
+func blank(text string, tokens []int32) bool {
 	return len(tokens) == 0 || strings.TrimSpace(text) == ""
 }
 
@@ -155,11 +154,11 @@ func (q *queue) finish() ([]Answer, error) {
 		}
 		q.answers[i].Values = mean
 	}
-	if slices.ContainsFunc(q.values, func(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat32) }) {
-		return nil, ErrNotFinite
+	if slices.ContainsFunc(q.values, func(x float32) bool { return !nn.Finite(x) }) {
+		return nil, errNotFinite
 	}
 	return q.answers, nil
 }
 
-// ErrNotFinite means that a network's output was not a number.
-var ErrNotFinite = errors.New("the model's weights are corrupt: its answer is not a finite number")
+// errNotFinite means that a network's output was not a number.
+var errNotFinite = errors.New("the model's weights are corrupt: its answer is not a finite number")

@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/sentiglot/sentiglot/internal/hub"
 	"github.com/sentiglot/sentiglot/internal/weights"
@@ -36,7 +35,6 @@ type source struct {
 	snapshot *hub.Snapshot
 	file     *weights.File
 
-	mu     sync.Mutex
 	opened map[string]*weights.File // by folder
 	seen   map[string][]byte        // the small files that describe the network
 }
@@ -112,8 +110,6 @@ func (s *source) describe(ctx context.Context, name string) ([]byte, error) {
 
 // weights opens the tensors of the encoder, in ".", or of one of its modules.
 func (s *source) weights(ctx context.Context, folder string) (*weights.File, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	if f := cmp.Or(s.file, s.opened[folder]); f != nil {
 		return f, nil
 	}

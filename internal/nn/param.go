@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"github.com/sentiglot/sentiglot/internal/kernel"
@@ -35,6 +36,9 @@ func (p *Param) Shape(parts int) []int {
 
 // Size is the number of values.
 func (p *Param) Size() int { return p.Rows * p.Cols }
+
+// Finite reports whether x is a number and not an infinity.
+func Finite(x float32) bool { return math.Abs(float64(x)) <= math.MaxFloat32 }
 
 // Random returns n values drawn from a normal distribution.
 func Random(n int, deviation float64, r *rand.Rand) Floats {

@@ -29,7 +29,7 @@ func (j *Job) logits(ctx context.Context, rows []*Row) ([][]float32, error) {
 				return nil, err
 			}
 			for k, x := range out {
-				if !(math.Abs(float64(x)) <= math.MaxFloat32) {
+				if !nn.Finite(x) {
 					return nil, fmt.Errorf("%w: its answers are not numbers", ErrDiverged)
 				}
 				all[owners[k/classes]][k%classes] += x / float32(len(rows[owners[k/classes]].Windows))

@@ -141,7 +141,7 @@ func (j *Job) loop(ctx context.Context, r *run) (keep string, err error) {
 		if err != nil {
 			return "", err
 		}
-		if r.follow(float64(loss)/max(weight, 1e-30), len(j.Labels)); !(r.Loss < r.Ceiling && length <= math.MaxFloat32) {
+		if r.follow(float64(loss)/max(weight, 1e-30), len(j.Labels)); !(r.Loss < r.Ceiling && nn.Finite(length)) {
 			return r.lastGood(), fmt.Errorf("%w at step %d of %d", ErrDiverged, r.Step, steps)
 		}
 		j.stepped(r, len(chosen), time.Since(began))

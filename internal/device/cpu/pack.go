@@ -99,15 +99,13 @@ func (w *weights) readAt(p *nn.Param, dst []float32, offset int) error {
 	if err := p.Values.Read(dst, offset); err != nil {
 		return err
 	}
-	if !finite(w.Path.Dot(dst, dst)) {
+	if !nn.Finite(w.Path.Dot(dst, dst)) {
 		return fmt.Errorf("the weights of %s are corrupt: some are not finite numbers", p.Name)
 	}
 	return nil
 }
 
 func (w *weights) read(p *nn.Param, dst []float32) error { return w.readAt(p, dst, 0) }
-
-func finite(x float32) bool { return !math.IsNaN(float64(x)) && !math.IsInf(float64(x), 0) }
 
 // pack fills a layer's place in the block. Weight is room to read it into.
 func (p *pass) pack(l *nn.Linear, x, weight kernel.Matrix) error {

@@ -174,7 +174,7 @@ func (t *Trainer) step(s nn.Step) float32 {
 		sum += part[0]
 	}
 	length := float32(math.Sqrt(sum))
-	if !finite(length) {
+	if !nn.Finite(length) {
 		return length
 	}
 
