@@ -31,13 +31,13 @@ const (
 	mBERT  = "google-bert/bert-base-multilingual-cased"
 )
 
-var sections = []struct {
+// A section is a set of timings. Each file adds its own.
+type section struct {
 	name string
 	run  func()
-}{
-	{"small", small}, {"wide", wide}, {"long", long}, {"lone", lone}, {"start", start}, {"memory", memory},
-	{"train-small", func() { train("MiniLM", miniLM) }}, {"train-wide", func() { train("mBERT", mBERT) }},
 }
+
+var sections []section
 
 // work is a folder for the program and its files.
 var work string

@@ -16,6 +16,10 @@ import (
 	_ "github.com/sentiglot/sentiglot/models/small"
 )
 
+func init() {
+	sections = append(sections, []section{{"small", small}, {"wide", wide}, {"long", long}, {"lone", lone}, {"start", start}, {"memory", memory}}...)
+}
+
 // A side is one way in which we do a job, and returns its texts per second.
 type side struct {
 	name string

@@ -8,6 +8,10 @@ import (
 	"github.com/sentiglot/sentiglot/internal/kernel"
 )
 
+func init() {
+	sections = append(sections, section{"train-small", func() { train("MiniLM", miniLM) }}, section{"train-wide", func() { train("mBERT", mBERT) }})
+}
+
 // train times one epoch on 2,100 tweets, at batch 32.
 func train(name, encoder string) {
 	file := write("train.tsv", append([]string{"label\ttext"}, every(7, rows("umsab/*.train"))...))
