@@ -37,6 +37,7 @@ func (t mergeTable) slot(left, right int32) *merge {
 // A symbol is a token in a linked list, with its merge with the next one.
 type symbol struct {
 	id, prev, next int32
+	start, end     int32 // its bytes, for the models that need them
 	rank           uint32
 	merged         int32
 }
@@ -49,24 +50,40 @@ func (m *bpe) appendWord(ids []int32, word string, sc *scratch) []int32 {
 }
 
 func (m *bpe) appendMerged(ids []int32, word string, sc *scratch) []int32 {
-	symbols, queue := sc.symbols[:0], sc.queue[:0]
+	sc.symbols = sc.symbols[:0]
 	for i := range len(word) {
-		if id, at := m.byteIDs[word[i]], int32(len(symbols)); id >= 0 {
-			symbols = append(symbols, symbol{id: id, prev: at - 1, next: at + 1})
+		if id := m.byteIDs[word[i]]; id >= 0 {
+			sc.symbols = append(sc.symbols, symbol{id: id})
 		}
 	}
+	for _, s := range sc.mergeSymbols(m.merges.find) {
+		ids = append(ids, s.id)
+	}
+	return ids
+}
+
+func (t mergeTable) find(left, right *symbol) (rank uint32, id int32) {
+	m := t.slot(left.id, right.id)
+	return m.rank, m.id
+}
+
+// mergeSymbols joins the neighbours of lowest rank, the leftmost first, until
+// none are left, and returns what remains. find gives a pair's rank, which is
+// 0 if it does not merge, and the id that it merges into.
+func (sc *scratch) mergeSymbols(find func(left, right *symbol) (rank uint32, id int32)) []symbol {
+	symbols, queue := sc.symbols, sc.queue[:0]
 	end := int32(len(symbols))
 	pair := func(at int32) {
 		s := &symbols[at]
 		if s.rank = 0; s.next == end {
 			return
 		}
-		if found := m.merges.slot(s.id, symbols[s.next].id); found.rank != 0 {
-			s.rank, s.merged = found.rank, found.id
+		if s.rank, s.merged = find(s, &symbols[s.next]); s.rank != 0 {
 			queue = queue.push(uint64(s.rank)<<32 | uint64(at))
 		}
 	}
 	for at := range end {
+		symbols[at].prev, symbols[at].next = at-1, at+1
 		pair(at)
 	}
 	for len(queue) > 0 {
@@ -77,7 +94,7 @@ func (m *bpe) appendMerged(ids []int32, word string, sc *scratch) []int32 {
 			continue // one of the two has merged with another since
 		}
 		right := &symbols[s.next]
-		s.id, s.next, right.rank = s.merged, right.next, 0
+		s.id, s.end, s.next, right.rank = s.merged, right.end, right.next, 0
 		if s.next != end {
 			symbols[s.next].prev = at
 		}
@@ -85,11 +102,13 @@ func (m *bpe) appendMerged(ids []int32, word string, sc *scratch) []int32 {
 			pair(s.prev)
 		}
 	}
+	sc.queue = queue
+	n := 0
 	for at := int32(0); at != end; at = symbols[at].next {
-		ids = append(ids, symbols[at].id)
+		symbols[n] = symbols[at]
+		n++
 	}
-	sc.symbols, sc.queue = symbols, queue
-	return ids
+	return symbols[:n]
 }
 
 // A minHeap has its least item first. Package heap would allocate on each push.

@@ -67,8 +67,15 @@ func newCharMap(units []dartsUnit, replacements string) *charMap {
 
 // lookup returns the replacement for the shortest prefix of s that has one.
 func (m *charMap) lookup(s string) (string, bool) {
+	to, n := m.match(s, false)
+	return to, n > 0
+}
+
+// match returns the replacement for the shortest or longest prefix of s that
+// has one, and the length of that prefix, which is 0 if there is none.
+func (m *charMap) match(s string, longest bool) (to string, n int) {
 	at := m.units[0].offset()
-	for i := 0; i < len(s) && s[i] != 0; i++ {
+	for i := 0; i < len(s) && s[i] != 0 && (longest || n == 0); i++ {
 		at ^= uint32(s[i])
 		if uint(at) >= uint(len(m.units)) || m.units[at].label() != uint32(s[i]) {
 			break
@@ -76,11 +83,11 @@ func (m *charMap) lookup(s string) (string, bool) {
 		u := m.units[at]
 		at ^= u.offset()
 		if u.hasValue() {
-			to, _, _ := strings.Cut(m.replacements[m.units[at].value():], "\x00")
-			return to, true
+			to, _, _ = strings.Cut(m.replacements[m.units[at].value():], "\x00")
+			n = i + 1
 		}
 	}
-	return "", false
+	return to, n
 }
 
 // normalize follows Hugging Face tokenizers, not SentencePiece: a grapheme

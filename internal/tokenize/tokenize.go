@@ -6,6 +6,8 @@
 // through the reference's stages in the reference's order: added tokens
 // (added.go), the normaliser (normalize.go), the pre-tokeniser (split.go) and
 // the model (wordpiece.go, unigram.go, bpe.go).
+//
+// SentencePiece (sentencepiece.go) follows the library of that name instead.
 package tokenize
 
 import (
@@ -38,6 +40,7 @@ type scratch struct {
 	chars      []classed
 	part       []byte
 	paths      []path
+	found      []path
 	symbols    []symbol
 	queue      minHeap
 }
@@ -46,6 +49,12 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // maxPooledText keeps one huge text from pinning its working memory.
 const maxPooledText = 1 << 20
+
+func (sc *scratch) release(text string) {
+	if len(text) <= maxPooledText {
+		scratches.Put(sc)
+	}
+}
 
 // Load returns the tokenizer in a block from Compile. The block must be aligned
 // to 8 bytes and stay unchanged while the tokenizer is in use. Load checks the
@@ -100,9 +109,7 @@ func (t *Tokenizer) Append(ids []int32, text string) []int32 {
 			return t.appendWords(ids, s, sc)
 		})
 	})
-	if len(text) <= maxPooledText {
-		scratches.Put(sc)
-	}
+	sc.release(text)
 	return ids
 }
 
