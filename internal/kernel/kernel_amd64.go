@@ -50,6 +50,12 @@ func roughGELUAVX2(dst []float32, src []float32)
 func geluBackwardAVX2(grad []float32, src []float32)
 
 //go:noescape
+func cellAVX2(out []float32, state []float32, gates []float32, before []float32, x []float32, recurrent []float32)
+
+//go:noescape
+func cellBackwardAVX2(xGrad []float32, beforeGrad []float32, stateGrad []float32, outGrad []float32, laterGrad []float32, gates []float32, before []float32)
+
+//go:noescape
 func transposeAVX512(dst []uint32, src []uint32, ldSrc int, depth int)
 
 //go:noescape

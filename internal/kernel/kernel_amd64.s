@@ -9762,6 +9762,355 @@ DATA c47<>+48(SB)/8, $0xb93a3974bb24cdb8
 DATA c47<>+56(SB)/8, $0x37c9e363391e4729
 GLOBL c47<>(SB), RODATA|NOPTR, $64
 
+// func cellAVX2(out []float32, state []float32, gates []float32, before []float32, x []float32, recurrent []float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·cellAVX2(SB), NOSPLIT, $0-144
+	MOVQ    out_base+0(FP), AX
+	MOVQ    state_base+24(FP), CX
+	MOVQ    gates_base+48(FP), DX
+	MOVQ    before_base+72(FP), BX
+	MOVQ    x_base+96(FP), SI
+	MOVQ    recurrent_base+120(FP), DI
+	VMOVUPS c55<>+0(SB), Y2
+	VMOVUPS c56<>+0(SB), Y3
+	MOVQ    out_len+8(FP), R8
+	MOVQ    R8, R10
+	XORQ    R9, R9
+	SUBQ    $0x08, R10
+
+l255:
+	VMOVUPS     (SI)(R9*4), Y4
+	VADDPS      (DI)(R9*4), Y4, Y4
+	VMULPS      c57<>+0(SB), Y4, Y4
+	VMINPS      c58<>+0(SB), Y4, Y4
+	VMAXPS      c54<>+0(SB), Y4, Y4
+	VMOVAPS     Y4, Y0
+	VADDPS      c13<>+0(SB), Y4, Y4
+	VSUBPS      c13<>+0(SB), Y4, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVAPS     c53<>+0(SB), Y1
+	VFMADD213PS c52<>+0(SB), Y0, Y1
+	VFMADD213PS c51<>+0(SB), Y0, Y1
+	VFMADD213PS c50<>+0(SB), Y0, Y1
+	VFMADD213PS c49<>+0(SB), Y0, Y1
+	VFMADD213PS c48<>+0(SB), Y0, Y1
+	VPSLLD      $0x17, Y4, Y4
+	VPADDD      Y4, Y1, Y1
+	VADDPS      Y1, Y2, Y4
+	VDIVPS      Y4, Y2, Y4
+	VMOVUPS     Y4, (DX)(R9*4)
+	IMUL3Q      $0x01, R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (SI)(R11*4), Y5
+	IMUL3Q      $0x01, R8, R11
+	ADDQ        R9, R11
+	VADDPS      (DI)(R11*4), Y5, Y5
+	VMULPS      c57<>+0(SB), Y5, Y5
+	VMINPS      c58<>+0(SB), Y5, Y5
+	VMAXPS      c54<>+0(SB), Y5, Y5
+	VMOVAPS     Y5, Y0
+	VADDPS      c13<>+0(SB), Y5, Y5
+	VSUBPS      c13<>+0(SB), Y5, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVAPS     c53<>+0(SB), Y1
+	VFMADD213PS c52<>+0(SB), Y0, Y1
+	VFMADD213PS c51<>+0(SB), Y0, Y1
+	VFMADD213PS c50<>+0(SB), Y0, Y1
+	VFMADD213PS c49<>+0(SB), Y0, Y1
+	VFMADD213PS c48<>+0(SB), Y0, Y1
+	VPSLLD      $0x17, Y5, Y5
+	VPADDD      Y5, Y1, Y1
+	VADDPS      Y1, Y2, Y5
+	VDIVPS      Y5, Y2, Y5
+	IMUL3Q      $0x01, R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     Y5, (DX)(R11*4)
+	IMUL3Q      $0x02, R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (SI)(R11*4), Y6
+	IMUL3Q      $0x02, R8, R11
+	ADDQ        R9, R11
+	VADDPS      (DI)(R11*4), Y6, Y6
+	VMULPS      c59<>+0(SB), Y6, Y6
+	VMINPS      c58<>+0(SB), Y6, Y6
+	VMAXPS      c54<>+0(SB), Y6, Y6
+	VMOVAPS     Y6, Y0
+	VADDPS      c13<>+0(SB), Y6, Y6
+	VSUBPS      c13<>+0(SB), Y6, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVAPS     c53<>+0(SB), Y1
+	VFMADD213PS c52<>+0(SB), Y0, Y1
+	VFMADD213PS c51<>+0(SB), Y0, Y1
+	VFMADD213PS c50<>+0(SB), Y0, Y1
+	VFMADD213PS c49<>+0(SB), Y0, Y1
+	VFMADD213PS c48<>+0(SB), Y0, Y1
+	VPSLLD      $0x17, Y6, Y6
+	VPADDD      Y6, Y1, Y1
+	VADDPS      Y1, Y2, Y6
+	VDIVPS      Y6, Y3, Y6
+	VSUBPS      Y2, Y6, Y6
+	IMUL3Q      $0x02, R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     Y6, (DX)(R11*4)
+	IMUL3Q      $0x03, R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (SI)(R11*4), Y7
+	IMUL3Q      $0x03, R8, R11
+	ADDQ        R9, R11
+	VADDPS      (DI)(R11*4), Y7, Y7
+	VMULPS      c57<>+0(SB), Y7, Y7
+	VMINPS      c58<>+0(SB), Y7, Y7
+	VMAXPS      c54<>+0(SB), Y7, Y7
+	VMOVAPS     Y7, Y0
+	VADDPS      c13<>+0(SB), Y7, Y7
+	VSUBPS      c13<>+0(SB), Y7, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVAPS     c53<>+0(SB), Y1
+	VFMADD213PS c52<>+0(SB), Y0, Y1
+	VFMADD213PS c51<>+0(SB), Y0, Y1
+	VFMADD213PS c50<>+0(SB), Y0, Y1
+	VFMADD213PS c49<>+0(SB), Y0, Y1
+	VFMADD213PS c48<>+0(SB), Y0, Y1
+	VPSLLD      $0x17, Y7, Y7
+	VPADDD      Y7, Y1, Y1
+	VADDPS      Y1, Y2, Y7
+	VDIVPS      Y7, Y2, Y7
+	IMUL3Q      $0x03, R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     Y7, (DX)(R11*4)
+	VMULPS      (BX)(R9*4), Y5, Y5
+	VFMADD231PS Y4, Y6, Y5
+	VMOVUPS     Y5, (CX)(R9*4)
+	VMULPS      c59<>+0(SB), Y5, Y5
+	VMINPS      c58<>+0(SB), Y5, Y5
+	VMAXPS      c54<>+0(SB), Y5, Y5
+	VMOVAPS     Y5, Y0
+	VADDPS      c13<>+0(SB), Y5, Y5
+	VSUBPS      c13<>+0(SB), Y5, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVAPS     c53<>+0(SB), Y1
+	VFMADD213PS c52<>+0(SB), Y0, Y1
+	VFMADD213PS c51<>+0(SB), Y0, Y1
+	VFMADD213PS c50<>+0(SB), Y0, Y1
+	VFMADD213PS c49<>+0(SB), Y0, Y1
+	VFMADD213PS c48<>+0(SB), Y0, Y1
+	VPSLLD      $0x17, Y5, Y5
+	VPADDD      Y5, Y1, Y1
+	VADDPS      Y1, Y2, Y5
+	VDIVPS      Y5, Y3, Y5
+	VSUBPS      Y2, Y5, Y5
+	IMUL3Q      $0x04, R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     Y5, (DX)(R11*4)
+	VMULPS      Y7, Y5, Y5
+	VMOVUPS     Y5, (AX)(R9*4)
+	CMPQ        R9, R10
+	JEQ         l256
+	ADDQ        $0x08, R9
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	JMP         l255
+
+l256:
+	VZEROUPPER
+	RET
+
+DATA c48<>+0(SB)/8, $0x3f8000013f800001
+DATA c48<>+8(SB)/8, $0x3f8000013f800001
+DATA c48<>+16(SB)/8, $0x3f8000013f800001
+DATA c48<>+24(SB)/8, $0x3f8000013f800001
+DATA c48<>+32(SB)/8, $0x3f8000013f800001
+DATA c48<>+40(SB)/8, $0x3f8000013f800001
+DATA c48<>+48(SB)/8, $0x3f8000013f800001
+DATA c48<>+56(SB)/8, $0x3f8000013f800001
+GLOBL c48<>(SB), RODATA|NOPTR, $64
+
+DATA c49<>+0(SB)/8, $0x3f3172183f317218
+DATA c49<>+8(SB)/8, $0x3f3172183f317218
+DATA c49<>+16(SB)/8, $0x3f3172183f317218
+DATA c49<>+24(SB)/8, $0x3f3172183f317218
+DATA c49<>+32(SB)/8, $0x3f3172183f317218
+DATA c49<>+40(SB)/8, $0x3f3172183f317218
+DATA c49<>+48(SB)/8, $0x3f3172183f317218
+DATA c49<>+56(SB)/8, $0x3f3172183f317218
+GLOBL c49<>(SB), RODATA|NOPTR, $64
+
+DATA c50<>+0(SB)/8, $0x3e75fc833e75fc83
+DATA c50<>+8(SB)/8, $0x3e75fc833e75fc83
+DATA c50<>+16(SB)/8, $0x3e75fc833e75fc83
+DATA c50<>+24(SB)/8, $0x3e75fc833e75fc83
+DATA c50<>+32(SB)/8, $0x3e75fc833e75fc83
+DATA c50<>+40(SB)/8, $0x3e75fc833e75fc83
+DATA c50<>+48(SB)/8, $0x3e75fc833e75fc83
+DATA c50<>+56(SB)/8, $0x3e75fc833e75fc83
+GLOBL c50<>(SB), RODATA|NOPTR, $64
+
+DATA c51<>+0(SB)/8, $0x3d6357b63d6357b6
+DATA c51<>+8(SB)/8, $0x3d6357b63d6357b6
+DATA c51<>+16(SB)/8, $0x3d6357b63d6357b6
+DATA c51<>+24(SB)/8, $0x3d6357b63d6357b6
+DATA c51<>+32(SB)/8, $0x3d6357b63d6357b6
+DATA c51<>+40(SB)/8, $0x3d6357b63d6357b6
+DATA c51<>+48(SB)/8, $0x3d6357b63d6357b6
+DATA c51<>+56(SB)/8, $0x3d6357b63d6357b6
+GLOBL c51<>(SB), RODATA|NOPTR, $64
+
+DATA c52<>+0(SB)/8, $0x3c1e88383c1e8838
+DATA c52<>+8(SB)/8, $0x3c1e88383c1e8838
+DATA c52<>+16(SB)/8, $0x3c1e88383c1e8838
+DATA c52<>+24(SB)/8, $0x3c1e88383c1e8838
+DATA c52<>+32(SB)/8, $0x3c1e88383c1e8838
+DATA c52<>+40(SB)/8, $0x3c1e88383c1e8838
+DATA c52<>+48(SB)/8, $0x3c1e88383c1e8838
+DATA c52<>+56(SB)/8, $0x3c1e88383c1e8838
+GLOBL c52<>(SB), RODATA|NOPTR, $64
+
+DATA c53<>+0(SB)/8, $0x3aaf84483aaf8448
+DATA c53<>+8(SB)/8, $0x3aaf84483aaf8448
+DATA c53<>+16(SB)/8, $0x3aaf84483aaf8448
+DATA c53<>+24(SB)/8, $0x3aaf84483aaf8448
+DATA c53<>+32(SB)/8, $0x3aaf84483aaf8448
+DATA c53<>+40(SB)/8, $0x3aaf84483aaf8448
+DATA c53<>+48(SB)/8, $0x3aaf84483aaf8448
+DATA c53<>+56(SB)/8, $0x3aaf84483aaf8448
+GLOBL c53<>(SB), RODATA|NOPTR, $64
+
+DATA c54<>+0(SB)/8, $0xc2800000c2800000
+DATA c54<>+8(SB)/8, $0xc2800000c2800000
+DATA c54<>+16(SB)/8, $0xc2800000c2800000
+DATA c54<>+24(SB)/8, $0xc2800000c2800000
+DATA c54<>+32(SB)/8, $0xc2800000c2800000
+DATA c54<>+40(SB)/8, $0xc2800000c2800000
+DATA c54<>+48(SB)/8, $0xc2800000c2800000
+DATA c54<>+56(SB)/8, $0xc2800000c2800000
+GLOBL c54<>(SB), RODATA|NOPTR, $64
+
+DATA c55<>+0(SB)/8, $0x3f8000003f800000
+DATA c55<>+8(SB)/8, $0x3f8000003f800000
+DATA c55<>+16(SB)/8, $0x3f8000003f800000
+DATA c55<>+24(SB)/8, $0x3f8000003f800000
+DATA c55<>+32(SB)/8, $0x3f8000003f800000
+DATA c55<>+40(SB)/8, $0x3f8000003f800000
+DATA c55<>+48(SB)/8, $0x3f8000003f800000
+DATA c55<>+56(SB)/8, $0x3f8000003f800000
+GLOBL c55<>(SB), RODATA|NOPTR, $64
+
+DATA c56<>+0(SB)/8, $0x4000000040000000
+DATA c56<>+8(SB)/8, $0x4000000040000000
+DATA c56<>+16(SB)/8, $0x4000000040000000
+DATA c56<>+24(SB)/8, $0x4000000040000000
+DATA c56<>+32(SB)/8, $0x4000000040000000
+DATA c56<>+40(SB)/8, $0x4000000040000000
+DATA c56<>+48(SB)/8, $0x4000000040000000
+DATA c56<>+56(SB)/8, $0x4000000040000000
+GLOBL c56<>(SB), RODATA|NOPTR, $64
+
+DATA c57<>+0(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA c57<>+8(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA c57<>+16(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA c57<>+24(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA c57<>+32(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA c57<>+40(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA c57<>+48(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA c57<>+56(SB)/8, $0xbfb8aa3bbfb8aa3b
+GLOBL c57<>(SB), RODATA|NOPTR, $64
+
+DATA c58<>+0(SB)/8, $0x4280000042800000
+DATA c58<>+8(SB)/8, $0x4280000042800000
+DATA c58<>+16(SB)/8, $0x4280000042800000
+DATA c58<>+24(SB)/8, $0x4280000042800000
+DATA c58<>+32(SB)/8, $0x4280000042800000
+DATA c58<>+40(SB)/8, $0x4280000042800000
+DATA c58<>+48(SB)/8, $0x4280000042800000
+DATA c58<>+56(SB)/8, $0x4280000042800000
+GLOBL c58<>(SB), RODATA|NOPTR, $64
+
+DATA c59<>+0(SB)/8, $0xc038aa3bc038aa3b
+DATA c59<>+8(SB)/8, $0xc038aa3bc038aa3b
+DATA c59<>+16(SB)/8, $0xc038aa3bc038aa3b
+DATA c59<>+24(SB)/8, $0xc038aa3bc038aa3b
+DATA c59<>+32(SB)/8, $0xc038aa3bc038aa3b
+DATA c59<>+40(SB)/8, $0xc038aa3bc038aa3b
+DATA c59<>+48(SB)/8, $0xc038aa3bc038aa3b
+DATA c59<>+56(SB)/8, $0xc038aa3bc038aa3b
+GLOBL c59<>(SB), RODATA|NOPTR, $64
+
+// func cellBackwardAVX2(xGrad []float32, beforeGrad []float32, stateGrad []float32, outGrad []float32, laterGrad []float32, gates []float32, before []float32)
+// Requires: AVX, CMOV, FMA3
+TEXT ·cellBackwardAVX2(SB), NOSPLIT, $0-168
+	MOVQ    xGrad_base+0(FP), AX
+	MOVQ    beforeGrad_base+24(FP), CX
+	MOVQ    stateGrad_base+48(FP), DX
+	MOVQ    outGrad_base+72(FP), BX
+	MOVQ    laterGrad_base+96(FP), SI
+	MOVQ    gates_base+120(FP), DI
+	MOVQ    before_base+144(FP), R8
+	VMOVUPS c55<>+0(SB), Y0
+	MOVQ    before_len+152(FP), R9
+	MOVQ    R9, R11
+	XORQ    R10, R10
+	SUBQ    $0x08, R11
+
+l257:
+	VMOVUPS      (DI)(R10*4), Y1
+	IMUL3Q       $0x01, R9, R12
+	ADDQ         R10, R12
+	VMOVUPS      (DI)(R12*4), Y2
+	IMUL3Q       $0x02, R9, R12
+	ADDQ         R10, R12
+	VMOVUPS      (DI)(R12*4), Y3
+	IMUL3Q       $0x03, R9, R12
+	ADDQ         R10, R12
+	VMOVUPS      (DI)(R12*4), Y4
+	IMUL3Q       $0x04, R9, R12
+	ADDQ         R10, R12
+	VMOVUPS      (DI)(R12*4), Y5
+	VMOVUPS      (BX)(R10*4), Y6
+	VADDPS       (SI)(R10*4), Y6, Y6
+	VMOVAPS      Y0, Y8
+	VFNMADD231PS Y5, Y5, Y8
+	VMULPS       Y4, Y8, Y8
+	VMULPS       Y6, Y8, Y8
+	VADDPS       (DX)(R10*4), Y8, Y7
+	VMOVAPS      Y1, Y8
+	VFNMADD231PS Y1, Y1, Y8
+	VMULPS       Y3, Y8, Y8
+	VMULPS       Y7, Y8, Y8
+	VMOVUPS      Y8, (AX)(R10*4)
+	VMOVAPS      Y2, Y8
+	VFNMADD231PS Y2, Y2, Y8
+	VMULPS       (R8)(R10*4), Y8, Y8
+	VMULPS       Y7, Y8, Y8
+	IMUL3Q       $0x01, R9, R12
+	ADDQ         R10, R12
+	VMOVUPS      Y8, (AX)(R12*4)
+	VMOVAPS      Y0, Y8
+	VFNMADD231PS Y3, Y3, Y8
+	VMULPS       Y1, Y8, Y8
+	VMULPS       Y7, Y8, Y8
+	IMUL3Q       $0x02, R9, R12
+	ADDQ         R10, R12
+	VMOVUPS      Y8, (AX)(R12*4)
+	VMOVAPS      Y4, Y8
+	VFNMADD231PS Y4, Y4, Y8
+	VMULPS       Y5, Y8, Y8
+	VMULPS       Y6, Y8, Y8
+	IMUL3Q       $0x03, R9, R12
+	ADDQ         R10, R12
+	VMOVUPS      Y8, (AX)(R12*4)
+	VMULPS       Y2, Y7, Y7
+	VMOVUPS      Y7, (CX)(R10*4)
+	CMPQ         R10, R11
+	JEQ          l258
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	CMOVQGT      R11, R10
+	JMP          l257
+
+l258:
+	VZEROUPPER
+	RET
+
 // func transposeAVX512(dst []uint32, src []uint32, ldSrc int, depth int)
 // Requires: AVX, AVX512F
 TEXT ·transposeAVX512(SB), NOSPLIT, $0-64
@@ -9778,7 +10127,7 @@ TEXT ·transposeAVX512(SB), NOSPLIT, $0-64
 	MOVQ   depth+56(FP), R9
 	SHRQ   $0x02, R9
 
-l255:
+l259:
 	VMOVUPS      (BX), X0
 	VMOVUPS      (BX)(AX*1), X1
 	VMOVUPS      (BX)(AX*2), X2
@@ -9813,7 +10162,7 @@ l255:
 	VMOVUPS      Z3, 768(DX)
 	ADDQ         $0x00000400, DX
 	DECQ         R9
-	JNZ          l255
+	JNZ          l259
 	VZEROUPPER
 	RET
 
@@ -9826,19 +10175,19 @@ TEXT ·rotateAVX512(SB), NOSPLIT, $0-120
 	MOVQ    shift_base+72(FP), BX
 	MOVQ    peaks_base+96(FP), SI
 	MOVQ    scale_len+56(FP), DI
-	VMOVUPS c48<>+0(SB), Z0
-	VMOVUPS c49<>+0(SB), Z1
-	VMOVUPS c50<>+0(SB), Z2
+	VMOVUPS c60<>+0(SB), Z0
+	VMOVUPS c61<>+0(SB), Z1
+	VMOVUPS c62<>+0(SB), Z2
 	MOVQ    peaks_len+104(FP), R8
 
-l256:
+l260:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 	XORQ   R9, R9
 
-l257:
+l261:
 	VMOVUPS     (CX)(R9*4), Z3
 	VMOVUPS     (BX)(R9*4), Z11
 	VFMADD132PS (DX)(R9*4), Z11, Z3
@@ -9953,7 +10302,7 @@ l257:
 	VRANGEPS    $0x0b, Z4, Z15, Z15
 	ADDQ        $0x00000080, R9
 	CMPQ        R9, DI
-	JLT         l257
+	JLT         l261
 	VMAXPS      Z13, Z12, Z12
 	VMAXPS      Z14, Z12, Z12
 	VMAXPS      Z15, Z12, Z12
@@ -9970,39 +10319,39 @@ l257:
 	LEAQ        (CX)(DI*4), CX
 	LEAQ        (AX)(DI*4), AX
 	DECQ        R8
-	JNZ         l256
+	JNZ         l260
 	VZEROUPPER
 	RET
 
-DATA c48<>+0(SB)/8, $0xbf8000003f800000
-DATA c48<>+8(SB)/8, $0xbf8000003f800000
-DATA c48<>+16(SB)/8, $0xbf8000003f800000
-DATA c48<>+24(SB)/8, $0xbf8000003f800000
-DATA c48<>+32(SB)/8, $0xbf8000003f800000
-DATA c48<>+40(SB)/8, $0xbf8000003f800000
-DATA c48<>+48(SB)/8, $0xbf8000003f800000
-DATA c48<>+56(SB)/8, $0xbf8000003f800000
-GLOBL c48<>(SB), RODATA|NOPTR, $64
+DATA c60<>+0(SB)/8, $0xbf8000003f800000
+DATA c60<>+8(SB)/8, $0xbf8000003f800000
+DATA c60<>+16(SB)/8, $0xbf8000003f800000
+DATA c60<>+24(SB)/8, $0xbf8000003f800000
+DATA c60<>+32(SB)/8, $0xbf8000003f800000
+DATA c60<>+40(SB)/8, $0xbf8000003f800000
+DATA c60<>+48(SB)/8, $0xbf8000003f800000
+DATA c60<>+56(SB)/8, $0xbf8000003f800000
+GLOBL c60<>(SB), RODATA|NOPTR, $64
 
-DATA c49<>+0(SB)/8, $0x3f8000003f800000
-DATA c49<>+8(SB)/8, $0xbf800000bf800000
-DATA c49<>+16(SB)/8, $0x3f8000003f800000
-DATA c49<>+24(SB)/8, $0xbf800000bf800000
-DATA c49<>+32(SB)/8, $0x3f8000003f800000
-DATA c49<>+40(SB)/8, $0xbf800000bf800000
-DATA c49<>+48(SB)/8, $0x3f8000003f800000
-DATA c49<>+56(SB)/8, $0xbf800000bf800000
-GLOBL c49<>(SB), RODATA|NOPTR, $64
+DATA c61<>+0(SB)/8, $0x3f8000003f800000
+DATA c61<>+8(SB)/8, $0xbf800000bf800000
+DATA c61<>+16(SB)/8, $0x3f8000003f800000
+DATA c61<>+24(SB)/8, $0xbf800000bf800000
+DATA c61<>+32(SB)/8, $0x3f8000003f800000
+DATA c61<>+40(SB)/8, $0xbf800000bf800000
+DATA c61<>+48(SB)/8, $0x3f8000003f800000
+DATA c61<>+56(SB)/8, $0xbf800000bf800000
+GLOBL c61<>(SB), RODATA|NOPTR, $64
 
-DATA c50<>+0(SB)/8, $0x3f8000003f800000
-DATA c50<>+8(SB)/8, $0x3f8000003f800000
-DATA c50<>+16(SB)/8, $0xbf800000bf800000
-DATA c50<>+24(SB)/8, $0xbf800000bf800000
-DATA c50<>+32(SB)/8, $0x3f8000003f800000
-DATA c50<>+40(SB)/8, $0x3f8000003f800000
-DATA c50<>+48(SB)/8, $0xbf800000bf800000
-DATA c50<>+56(SB)/8, $0xbf800000bf800000
-GLOBL c50<>(SB), RODATA|NOPTR, $64
+DATA c62<>+0(SB)/8, $0x3f8000003f800000
+DATA c62<>+8(SB)/8, $0x3f8000003f800000
+DATA c62<>+16(SB)/8, $0xbf800000bf800000
+DATA c62<>+24(SB)/8, $0xbf800000bf800000
+DATA c62<>+32(SB)/8, $0x3f8000003f800000
+DATA c62<>+40(SB)/8, $0x3f8000003f800000
+DATA c62<>+48(SB)/8, $0xbf800000bf800000
+DATA c62<>+56(SB)/8, $0xbf800000bf800000
+GLOBL c62<>(SB), RODATA|NOPTR, $64
 
 // func toBytesAVX512(dst []uint32, ldDst int, src []float32, cols int, scales []float32, zero float32)
 // Requires: AVX, AVX512BW, AVX512F
@@ -10014,15 +10363,15 @@ TEXT ·toBytesAVX512(SB), NOSPLIT, $0-92
 	MOVQ         cols+56(FP), BX
 	MOVQ         scales_base+64(FP), SI
 	VBROADCASTSS zero+88(FP), Z0
-	VMOVUPS      c51<>+0(SB), Z1
+	VMOVUPS      c63<>+0(SB), Z1
 	MOVQ         scales_len+72(FP), DI
 
-l258:
+l262:
 	VBROADCASTSS (SI), Z6
 	MOVQ         AX, R8
 	XORQ         R9, R9
 
-l259:
+l263:
 	VMOVUPS     (DX)(R9*4), Z2
 	VFMADD213PS Z0, Z6, Z2
 	VCVTPS2DQ   Z2, Z2
@@ -10043,24 +10392,24 @@ l259:
 	ADDQ        $0x40, R8
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, BX
-	JLT         l259
+	JLT         l263
 	ADDQ        $0x04, SI
 	ADDQ        CX, AX
 	LEAQ        (DX)(BX*4), DX
 	DECQ        DI
-	JNZ         l258
+	JNZ         l262
 	VZEROUPPER
 	RET
 
-DATA c51<>+0(SB)/8, $0x0000000400000000
-DATA c51<>+8(SB)/8, $0x0000000c00000008
-DATA c51<>+16(SB)/8, $0x0000000500000001
-DATA c51<>+24(SB)/8, $0x0000000d00000009
-DATA c51<>+32(SB)/8, $0x0000000600000002
-DATA c51<>+40(SB)/8, $0x0000000e0000000a
-DATA c51<>+48(SB)/8, $0x0000000700000003
-DATA c51<>+56(SB)/8, $0x0000000f0000000b
-GLOBL c51<>(SB), RODATA|NOPTR, $64
+DATA c63<>+0(SB)/8, $0x0000000400000000
+DATA c63<>+8(SB)/8, $0x0000000c00000008
+DATA c63<>+16(SB)/8, $0x0000000500000001
+DATA c63<>+24(SB)/8, $0x0000000d00000009
+DATA c63<>+32(SB)/8, $0x0000000600000002
+DATA c63<>+40(SB)/8, $0x0000000e0000000a
+DATA c63<>+48(SB)/8, $0x0000000700000003
+DATA c63<>+56(SB)/8, $0x0000000f0000000b
+GLOBL c63<>(SB), RODATA|NOPTR, $64
 
 // func normAVX512(dst []float32, x []float32, skip []float32, ldSkip int, gain []float32, bias []float32, moments []float32, epsilon float32)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -10076,21 +10425,21 @@ TEXT ·normAVX512(SB), NOSPLIT, $0-156
 	MOVQ         ldSkip+72(FP), R10
 	SHRQ         $0x01, R9
 	VXORPS       X0, X0, X0
-	VMOVUPS      c52<>+0(SB), Z1
+	VMOVUPS      c55<>+0(SB), Z1
 	VCVTSI2SSQ   DI, X0, X0
 	VBROADCASTSS X0, Z0
 	VDIVPS       Z0, Z1, Z0
 	VBROADCASTSS epsilon+152(FP), Z2
-	VMOVUPS      c52<>+0(SB), Z3
+	VMOVUPS      c55<>+0(SB), Z3
 
-l260:
+l264:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS X7, X7, X7
 	VXORPS X8, X8, X8
 	XORQ   R11, R11
 
-l261:
+l265:
 	VMOVUPS      (CX)(R11*4), Z4
 	VADDPS       (DX)(R11*4), Z4, Z4
 	VMOVUPS      Z4, (CX)(R11*4)
@@ -10103,7 +10452,7 @@ l261:
 	VFMADD231PS  Z4, Z4, Z6
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, DI
-	JLT          l261
+	JLT          l265
 	VADDPS       Z8, Z7, Z7
 	VSHUFF32X4   $0x4e, Z7, Z7, Z8
 	VADDPS       Z8, Z7, Z7
@@ -10134,7 +10483,7 @@ l261:
 	VBROADCASTSS X5, Z5
 	XORQ         R11, R11
 
-l262:
+l266:
 	VSUBPS       (CX)(R11*4), Z7, Z4
 	VMULPS       (BX)(R11*4), Z4, Z4
 	VFNMADD213PS (SI)(R11*4), Z5, Z4
@@ -10145,25 +10494,15 @@ l262:
 	VMOVUPS      Z4, 64(AX)(R11*4)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, DI
-	JLT          l262
+	JLT          l266
 	ADDQ         $0x08, R8
 	LEAQ         (AX)(DI*4), AX
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(R10*4), DX
 	DECQ         R9
-	JNZ          l260
+	JNZ          l264
 	VZEROUPPER
 	RET
-
-DATA c52<>+0(SB)/8, $0x3f8000003f800000
-DATA c52<>+8(SB)/8, $0x3f8000003f800000
-DATA c52<>+16(SB)/8, $0x3f8000003f800000
-DATA c52<>+24(SB)/8, $0x3f8000003f800000
-DATA c52<>+32(SB)/8, $0x3f8000003f800000
-DATA c52<>+40(SB)/8, $0x3f8000003f800000
-DATA c52<>+48(SB)/8, $0x3f8000003f800000
-DATA c52<>+56(SB)/8, $0x3f8000003f800000
-GLOBL c52<>(SB), RODATA|NOPTR, $64
 
 // func normBackwardAVX512(grad []float32, x []float32, gain []float32, gainGrad []float32, biasGrad []float32, mean float32, scale float32)
 // Requires: AVX, AVX512F
@@ -10175,7 +10514,7 @@ TEXT ·normBackwardAVX512(SB), NOSPLIT, $0-128
 	MOVQ         biasGrad_base+96(FP), SI
 	MOVQ         x_len+32(FP), DI
 	VXORPS       X0, X0, X0
-	VMOVUPS      c52<>+0(SB), Z1
+	VMOVUPS      c55<>+0(SB), Z1
 	VCVTSI2SSQ   DI, X0, X0
 	VBROADCASTSS X0, Z0
 	VDIVPS       Z0, Z1, Z0
@@ -10187,7 +10526,7 @@ TEXT ·normBackwardAVX512(SB), NOSPLIT, $0-128
 	VXORPS       X9, X9, X9
 	XORQ         R8, R8
 
-l263:
+l267:
 	VMOVUPS     (CX)(R8*4), Z5
 	VFMSUB213PS Z2, Z3, Z5
 	VMOVUPS     (AX)(R8*4), Z4
@@ -10214,7 +10553,7 @@ l263:
 	VFMADD231PS Z4, Z5, Z7
 	ADDQ        $0x00000020, R8
 	CMPQ        R8, DI
-	JLT         l263
+	JLT         l267
 	VADDPS      Z9, Z8, Z8
 	VSHUFF32X4  $0x4e, Z8, Z8, Z9
 	VADDPS      Z9, Z8, Z8
@@ -10236,7 +10575,7 @@ l263:
 	VMULPS      Z0, Z8, Z8
 	XORQ        DX, DX
 
-l264:
+l268:
 	VMOVUPS     (CX)(DX*4), Z5
 	VFMSUB213PS Z2, Z3, Z5
 	VFMADD213PS Z8, Z7, Z5
@@ -10246,7 +10585,7 @@ l264:
 	VMOVUPS     Z4, (AX)(DX*4)
 	ADDQ        $0x00000010, DX
 	CMPQ        DX, DI
-	JLT         l264
+	JLT         l268
 	VZEROUPPER
 	RET
 
@@ -10255,41 +10594,41 @@ l264:
 TEXT ·softmaxAVX512(SB), NOSPLIT, $0-52
 	MOVQ         s_base+0(FP), AX
 	VBROADCASTSS scale+48(FP), Z0
-	VMOVUPS      c53<>+0(SB), Z1
-	VMOVUPS      c54<>+0(SB), Z2
-	VMOVUPS      c55<>+0(SB), Z3
-	VMOVUPS      c56<>+0(SB), Z4
-	VMOVUPS      c57<>+0(SB), Z5
-	VMOVUPS      c58<>+0(SB), Z6
-	VMOVUPS      c59<>+0(SB), Z7
-	VMULPS       c60<>+0(SB), Z0, Z0
+	VMOVUPS      c64<>+0(SB), Z1
+	VMOVUPS      c65<>+0(SB), Z2
+	VMOVUPS      c66<>+0(SB), Z3
+	VMOVUPS      c67<>+0(SB), Z4
+	VMOVUPS      c68<>+0(SB), Z5
+	VMOVUPS      c69<>+0(SB), Z6
+	VMOVUPS      c54<>+0(SB), Z7
+	VMULPS       c70<>+0(SB), Z0, Z0
 	MOVQ         ld+24(FP), DX
 	SHLQ         $0x02, DX
 	MOVQ         cols+40(FP), BX
 	XORQ         CX, CX
 
-l265:
+l269:
 	CMPQ    BX, $0x40
-	JLT     l266
-	VMOVUPS c61<>+0(SB), Z11
+	JLT     l270
+	VMOVUPS c71<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c61<>+0(SB), Z13
+	VMOVUPS c71<>+0(SB), Z13
 	VXORPS  X14, X14, X14
-	VMOVUPS c61<>+0(SB), Z15
+	VMOVUPS c71<>+0(SB), Z15
 	VXORPS  X16, X16, X16
-	VMOVUPS c61<>+0(SB), Z17
+	VMOVUPS c71<>+0(SB), Z17
 	VXORPS  X18, X18, X18
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l267:
+l271:
 	VMAXPS (AX)(SI*1), Z11, Z11
 	VMAXPS 64(AX)(SI*1), Z13, Z13
 	VMAXPS 128(AX)(SI*1), Z15, Z15
 	VMAXPS 192(AX)(SI*1), Z17, Z17
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l267
+	JNZ    l271
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
 	VMULPS Z0, Z15, Z15
@@ -10297,7 +10636,7 @@ l267:
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l268:
+l272:
 	VMOVUPS     (AX)(SI*1), Z10
 	VFMSUB213PS Z11, Z0, Z10
 	VMAXPS      Z7, Z10, Z10
@@ -10352,8 +10691,8 @@ l268:
 	VMOVUPS     Z9, 192(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l268
-	VMOVUPS     c52<>+0(SB), Z10
+	JNZ         l272
+	VMOVUPS     c55<>+0(SB), Z10
 	VDIVPS      Z12, Z10, Z12
 	VDIVPS      Z14, Z10, Z14
 	VDIVPS      Z16, Z10, Z16
@@ -10361,7 +10700,7 @@ l268:
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l269:
+l273:
 	VMULPS  (AX)(SI*1), Z12, Z10
 	VMOVUPS Z10, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z14, Z10
@@ -10372,40 +10711,40 @@ l269:
 	VMOVUPS Z10, 192(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l269
+	JNZ     l273
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x40, BX
-	JMP     l265
-
-l266:
-	NOP
+	JMP     l269
 
 l270:
+	NOP
+
+l274:
 	CMPQ    BX, $0x30
-	JLT     l271
-	VMOVUPS c61<>+0(SB), Z11
+	JLT     l275
+	VMOVUPS c71<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c61<>+0(SB), Z13
+	VMOVUPS c71<>+0(SB), Z13
 	VXORPS  X14, X14, X14
-	VMOVUPS c61<>+0(SB), Z15
+	VMOVUPS c71<>+0(SB), Z15
 	VXORPS  X16, X16, X16
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l272:
+l276:
 	VMAXPS (AX)(SI*1), Z11, Z11
 	VMAXPS 64(AX)(SI*1), Z13, Z13
 	VMAXPS 128(AX)(SI*1), Z15, Z15
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l272
+	JNZ    l276
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
 	VMULPS Z0, Z15, Z15
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l273:
+l277:
 	VMOVUPS     (AX)(SI*1), Z10
 	VFMSUB213PS Z11, Z0, Z10
 	VMAXPS      Z7, Z10, Z10
@@ -10447,15 +10786,15 @@ l273:
 	VMOVUPS     Z9, 128(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l273
-	VMOVUPS     c52<>+0(SB), Z10
+	JNZ         l277
+	VMOVUPS     c55<>+0(SB), Z10
 	VDIVPS      Z12, Z10, Z12
 	VDIVPS      Z14, Z10, Z14
 	VDIVPS      Z16, Z10, Z16
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l274:
+l278:
 	VMULPS  (AX)(SI*1), Z12, Z10
 	VMOVUPS Z10, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z14, Z10
@@ -10464,36 +10803,36 @@ l274:
 	VMOVUPS Z10, 128(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l274
+	JNZ     l278
 	ADDQ    $0x000000c0, CX
 	SUBQ    $0x30, BX
-	JMP     l270
-
-l271:
-	NOP
+	JMP     l274
 
 l275:
+	NOP
+
+l279:
 	CMPQ    BX, $0x20
-	JLT     l276
-	VMOVUPS c61<>+0(SB), Z11
+	JLT     l280
+	VMOVUPS c71<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c61<>+0(SB), Z13
+	VMOVUPS c71<>+0(SB), Z13
 	VXORPS  X14, X14, X14
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l277:
+l281:
 	VMAXPS (AX)(SI*1), Z11, Z11
 	VMAXPS 64(AX)(SI*1), Z13, Z13
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l277
+	JNZ    l281
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l278:
+l282:
 	VMOVUPS     (AX)(SI*1), Z10
 	VFMSUB213PS Z11, Z0, Z10
 	VMAXPS      Z7, Z10, Z10
@@ -10522,46 +10861,46 @@ l278:
 	VMOVUPS     Z9, 64(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l278
-	VMOVUPS     c52<>+0(SB), Z10
+	JNZ         l282
+	VMOVUPS     c55<>+0(SB), Z10
 	VDIVPS      Z12, Z10, Z12
 	VDIVPS      Z14, Z10, Z14
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l279:
+l283:
 	VMULPS  (AX)(SI*1), Z12, Z10
 	VMOVUPS Z10, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z14, Z10
 	VMOVUPS Z10, 64(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l279
+	JNZ     l283
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, BX
-	JMP     l275
-
-l276:
-	NOP
+	JMP     l279
 
 l280:
+	NOP
+
+l284:
 	CMPQ    BX, $0x10
-	JLT     l281
-	VMOVUPS c61<>+0(SB), Z11
+	JLT     l285
+	VMOVUPS c71<>+0(SB), Z11
 	VXORPS  X12, X12, X12
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l282:
+l286:
 	VMAXPS (AX)(SI*1), Z11, Z11
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l282
+	JNZ    l286
 	VMULPS Z0, Z11, Z11
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l283:
+l287:
 	VMOVUPS     (AX)(SI*1), Z10
 	VFMSUB213PS Z11, Z0, Z10
 	VMAXPS      Z7, Z10, Z10
@@ -10577,155 +10916,145 @@ l283:
 	VMOVUPS     Z9, (AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l283
-	VMOVUPS     c52<>+0(SB), Z10
+	JNZ         l287
+	VMOVUPS     c55<>+0(SB), Z10
 	VDIVPS      Z12, Z10, Z12
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l284:
+l288:
 	VMULPS  (AX)(SI*1), Z12, Z10
 	VMOVUPS Z10, (AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l284
+	JNZ     l288
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x10, BX
-	JMP     l280
+	JMP     l284
 
-l281:
+l285:
 	NOP
 	VZEROUPPER
 	RET
 
-DATA c53<>+0(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c53<>+8(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c53<>+16(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c53<>+24(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c53<>+32(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c53<>+40(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c53<>+48(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c53<>+56(SB)/8, $0x3f7ffffe3f7ffffe
-GLOBL c53<>(SB), RODATA|NOPTR, $64
+DATA c64<>+0(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c64<>+8(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c64<>+16(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c64<>+24(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c64<>+32(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c64<>+40(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c64<>+48(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c64<>+56(SB)/8, $0x3f7ffffe3f7ffffe
+GLOBL c64<>(SB), RODATA|NOPTR, $64
 
-DATA c54<>+0(SB)/8, $0x3f3172933f317293
-DATA c54<>+8(SB)/8, $0x3f3172933f317293
-DATA c54<>+16(SB)/8, $0x3f3172933f317293
-DATA c54<>+24(SB)/8, $0x3f3172933f317293
-DATA c54<>+32(SB)/8, $0x3f3172933f317293
-DATA c54<>+40(SB)/8, $0x3f3172933f317293
-DATA c54<>+48(SB)/8, $0x3f3172933f317293
-DATA c54<>+56(SB)/8, $0x3f3172933f317293
-GLOBL c54<>(SB), RODATA|NOPTR, $64
+DATA c65<>+0(SB)/8, $0x3f3172933f317293
+DATA c65<>+8(SB)/8, $0x3f3172933f317293
+DATA c65<>+16(SB)/8, $0x3f3172933f317293
+DATA c65<>+24(SB)/8, $0x3f3172933f317293
+DATA c65<>+32(SB)/8, $0x3f3172933f317293
+DATA c65<>+40(SB)/8, $0x3f3172933f317293
+DATA c65<>+48(SB)/8, $0x3f3172933f317293
+DATA c65<>+56(SB)/8, $0x3f3172933f317293
+GLOBL c65<>(SB), RODATA|NOPTR, $64
 
-DATA c55<>+0(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c55<>+8(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c55<>+16(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c55<>+24(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c55<>+32(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c55<>+40(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c55<>+48(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c55<>+56(SB)/8, $0x3e75e7bd3e75e7bd
-GLOBL c55<>(SB), RODATA|NOPTR, $64
+DATA c66<>+0(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c66<>+8(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c66<>+16(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c66<>+24(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c66<>+32(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c66<>+40(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c66<>+48(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c66<>+56(SB)/8, $0x3e75e7bd3e75e7bd
+GLOBL c66<>(SB), RODATA|NOPTR, $64
 
-DATA c56<>+0(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c56<>+8(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c56<>+16(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c56<>+24(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c56<>+32(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c56<>+40(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c56<>+48(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c56<>+56(SB)/8, $0x3d64cdcf3d64cdcf
-GLOBL c56<>(SB), RODATA|NOPTR, $64
+DATA c67<>+0(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c67<>+8(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c67<>+16(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c67<>+24(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c67<>+32(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c67<>+40(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c67<>+48(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c67<>+56(SB)/8, $0x3d64cdcf3d64cdcf
+GLOBL c67<>(SB), RODATA|NOPTR, $64
 
-DATA c57<>+0(SB)/8, $0x3c12a14e3c12a14e
-DATA c57<>+8(SB)/8, $0x3c12a14e3c12a14e
-DATA c57<>+16(SB)/8, $0x3c12a14e3c12a14e
-DATA c57<>+24(SB)/8, $0x3c12a14e3c12a14e
-DATA c57<>+32(SB)/8, $0x3c12a14e3c12a14e
-DATA c57<>+40(SB)/8, $0x3c12a14e3c12a14e
-DATA c57<>+48(SB)/8, $0x3c12a14e3c12a14e
-DATA c57<>+56(SB)/8, $0x3c12a14e3c12a14e
-GLOBL c57<>(SB), RODATA|NOPTR, $64
+DATA c68<>+0(SB)/8, $0x3c12a14e3c12a14e
+DATA c68<>+8(SB)/8, $0x3c12a14e3c12a14e
+DATA c68<>+16(SB)/8, $0x3c12a14e3c12a14e
+DATA c68<>+24(SB)/8, $0x3c12a14e3c12a14e
+DATA c68<>+32(SB)/8, $0x3c12a14e3c12a14e
+DATA c68<>+40(SB)/8, $0x3c12a14e3c12a14e
+DATA c68<>+48(SB)/8, $0x3c12a14e3c12a14e
+DATA c68<>+56(SB)/8, $0x3c12a14e3c12a14e
+GLOBL c68<>(SB), RODATA|NOPTR, $64
 
-DATA c58<>+0(SB)/8, $0x3af837d73af837d7
-DATA c58<>+8(SB)/8, $0x3af837d73af837d7
-DATA c58<>+16(SB)/8, $0x3af837d73af837d7
-DATA c58<>+24(SB)/8, $0x3af837d73af837d7
-DATA c58<>+32(SB)/8, $0x3af837d73af837d7
-DATA c58<>+40(SB)/8, $0x3af837d73af837d7
-DATA c58<>+48(SB)/8, $0x3af837d73af837d7
-DATA c58<>+56(SB)/8, $0x3af837d73af837d7
-GLOBL c58<>(SB), RODATA|NOPTR, $64
+DATA c69<>+0(SB)/8, $0x3af837d73af837d7
+DATA c69<>+8(SB)/8, $0x3af837d73af837d7
+DATA c69<>+16(SB)/8, $0x3af837d73af837d7
+DATA c69<>+24(SB)/8, $0x3af837d73af837d7
+DATA c69<>+32(SB)/8, $0x3af837d73af837d7
+DATA c69<>+40(SB)/8, $0x3af837d73af837d7
+DATA c69<>+48(SB)/8, $0x3af837d73af837d7
+DATA c69<>+56(SB)/8, $0x3af837d73af837d7
+GLOBL c69<>(SB), RODATA|NOPTR, $64
 
-DATA c59<>+0(SB)/8, $0xc2800000c2800000
-DATA c59<>+8(SB)/8, $0xc2800000c2800000
-DATA c59<>+16(SB)/8, $0xc2800000c2800000
-DATA c59<>+24(SB)/8, $0xc2800000c2800000
-DATA c59<>+32(SB)/8, $0xc2800000c2800000
-DATA c59<>+40(SB)/8, $0xc2800000c2800000
-DATA c59<>+48(SB)/8, $0xc2800000c2800000
-DATA c59<>+56(SB)/8, $0xc2800000c2800000
-GLOBL c59<>(SB), RODATA|NOPTR, $64
+DATA c70<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c70<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c70<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c70<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c70<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c70<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c70<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c70<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL c70<>(SB), RODATA|NOPTR, $64
 
-DATA c60<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c60<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c60<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c60<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c60<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c60<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c60<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c60<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
-GLOBL c60<>(SB), RODATA|NOPTR, $64
-
-DATA c61<>+0(SB)/8, $0xff7fffffff7fffff
-DATA c61<>+8(SB)/8, $0xff7fffffff7fffff
-DATA c61<>+16(SB)/8, $0xff7fffffff7fffff
-DATA c61<>+24(SB)/8, $0xff7fffffff7fffff
-DATA c61<>+32(SB)/8, $0xff7fffffff7fffff
-DATA c61<>+40(SB)/8, $0xff7fffffff7fffff
-DATA c61<>+48(SB)/8, $0xff7fffffff7fffff
-DATA c61<>+56(SB)/8, $0xff7fffffff7fffff
-GLOBL c61<>(SB), RODATA|NOPTR, $64
+DATA c71<>+0(SB)/8, $0xff7fffffff7fffff
+DATA c71<>+8(SB)/8, $0xff7fffffff7fffff
+DATA c71<>+16(SB)/8, $0xff7fffffff7fffff
+DATA c71<>+24(SB)/8, $0xff7fffffff7fffff
+DATA c71<>+32(SB)/8, $0xff7fffffff7fffff
+DATA c71<>+40(SB)/8, $0xff7fffffff7fffff
+DATA c71<>+48(SB)/8, $0xff7fffffff7fffff
+DATA c71<>+56(SB)/8, $0xff7fffffff7fffff
+GLOBL c71<>(SB), RODATA|NOPTR, $64
 
 // func roughSoftmaxAVX512(s []float32, ld int, rows int, cols int, scale float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·roughSoftmaxAVX512(SB), NOSPLIT, $0-52
 	MOVQ         s_base+0(FP), AX
 	VBROADCASTSS scale+48(FP), Z0
-	VMOVUPS      c62<>+0(SB), Z1
-	VMOVUPS      c63<>+0(SB), Z2
-	VMOVUPS      c64<>+0(SB), Z3
-	VMOVUPS      c65<>+0(SB), Z4
-	VMOVUPS      c59<>+0(SB), Z5
-	VMULPS       c60<>+0(SB), Z0, Z0
+	VMOVUPS      c72<>+0(SB), Z1
+	VMOVUPS      c73<>+0(SB), Z2
+	VMOVUPS      c74<>+0(SB), Z3
+	VMOVUPS      c75<>+0(SB), Z4
+	VMOVUPS      c54<>+0(SB), Z5
+	VMULPS       c70<>+0(SB), Z0, Z0
 	MOVQ         ld+24(FP), DX
 	SHLQ         $0x02, DX
 	MOVQ         cols+40(FP), BX
 	XORQ         CX, CX
 
-l285:
+l289:
 	CMPQ    BX, $0x40
-	JLT     l286
-	VMOVUPS c61<>+0(SB), Z9
+	JLT     l290
+	VMOVUPS c71<>+0(SB), Z9
 	VXORPS  X10, X10, X10
-	VMOVUPS c61<>+0(SB), Z11
+	VMOVUPS c71<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c61<>+0(SB), Z13
+	VMOVUPS c71<>+0(SB), Z13
 	VXORPS  X14, X14, X14
-	VMOVUPS c61<>+0(SB), Z15
+	VMOVUPS c71<>+0(SB), Z15
 	VXORPS  X16, X16, X16
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l287:
+l291:
 	VMAXPS (AX)(SI*1), Z9, Z9
 	VMAXPS 64(AX)(SI*1), Z11, Z11
 	VMAXPS 128(AX)(SI*1), Z13, Z13
 	VMAXPS 192(AX)(SI*1), Z15, Z15
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l287
+	JNZ    l291
 	VMULPS Z0, Z9, Z9
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
@@ -10733,7 +11062,7 @@ l287:
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l288:
+l292:
 	VMOVUPS     (AX)(SI*1), Z8
 	VFMSUB213PS Z9, Z0, Z8
 	VMAXPS      Z5, Z8, Z8
@@ -10780,8 +11109,8 @@ l288:
 	VMOVUPS     Z7, 192(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l288
-	VMOVUPS     c52<>+0(SB), Z8
+	JNZ         l292
+	VMOVUPS     c55<>+0(SB), Z8
 	VDIVPS      Z10, Z8, Z10
 	VDIVPS      Z12, Z8, Z12
 	VDIVPS      Z14, Z8, Z14
@@ -10789,7 +11118,7 @@ l288:
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l289:
+l293:
 	VMULPS  (AX)(SI*1), Z10, Z8
 	VMOVUPS Z8, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z12, Z8
@@ -10800,40 +11129,40 @@ l289:
 	VMOVUPS Z8, 192(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l289
+	JNZ     l293
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x40, BX
-	JMP     l285
-
-l286:
-	NOP
+	JMP     l289
 
 l290:
+	NOP
+
+l294:
 	CMPQ    BX, $0x30
-	JLT     l291
-	VMOVUPS c61<>+0(SB), Z9
+	JLT     l295
+	VMOVUPS c71<>+0(SB), Z9
 	VXORPS  X10, X10, X10
-	VMOVUPS c61<>+0(SB), Z11
+	VMOVUPS c71<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c61<>+0(SB), Z13
+	VMOVUPS c71<>+0(SB), Z13
 	VXORPS  X14, X14, X14
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l292:
+l296:
 	VMAXPS (AX)(SI*1), Z9, Z9
 	VMAXPS 64(AX)(SI*1), Z11, Z11
 	VMAXPS 128(AX)(SI*1), Z13, Z13
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l292
+	JNZ    l296
 	VMULPS Z0, Z9, Z9
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l293:
+l297:
 	VMOVUPS     (AX)(SI*1), Z8
 	VFMSUB213PS Z9, Z0, Z8
 	VMAXPS      Z5, Z8, Z8
@@ -10869,15 +11198,15 @@ l293:
 	VMOVUPS     Z7, 128(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l293
-	VMOVUPS     c52<>+0(SB), Z8
+	JNZ         l297
+	VMOVUPS     c55<>+0(SB), Z8
 	VDIVPS      Z10, Z8, Z10
 	VDIVPS      Z12, Z8, Z12
 	VDIVPS      Z14, Z8, Z14
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l294:
+l298:
 	VMULPS  (AX)(SI*1), Z10, Z8
 	VMOVUPS Z8, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z12, Z8
@@ -10886,36 +11215,36 @@ l294:
 	VMOVUPS Z8, 128(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l294
+	JNZ     l298
 	ADDQ    $0x000000c0, CX
 	SUBQ    $0x30, BX
-	JMP     l290
-
-l291:
-	NOP
+	JMP     l294
 
 l295:
+	NOP
+
+l299:
 	CMPQ    BX, $0x20
-	JLT     l296
-	VMOVUPS c61<>+0(SB), Z9
+	JLT     l300
+	VMOVUPS c71<>+0(SB), Z9
 	VXORPS  X10, X10, X10
-	VMOVUPS c61<>+0(SB), Z11
+	VMOVUPS c71<>+0(SB), Z11
 	VXORPS  X12, X12, X12
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l297:
+l301:
 	VMAXPS (AX)(SI*1), Z9, Z9
 	VMAXPS 64(AX)(SI*1), Z11, Z11
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l297
+	JNZ    l301
 	VMULPS Z0, Z9, Z9
 	VMULPS Z0, Z11, Z11
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l298:
+l302:
 	VMOVUPS     (AX)(SI*1), Z8
 	VFMSUB213PS Z9, Z0, Z8
 	VMAXPS      Z5, Z8, Z8
@@ -10940,46 +11269,46 @@ l298:
 	VMOVUPS     Z7, 64(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l298
-	VMOVUPS     c52<>+0(SB), Z8
+	JNZ         l302
+	VMOVUPS     c55<>+0(SB), Z8
 	VDIVPS      Z10, Z8, Z10
 	VDIVPS      Z12, Z8, Z12
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l299:
+l303:
 	VMULPS  (AX)(SI*1), Z10, Z8
 	VMOVUPS Z8, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z12, Z8
 	VMOVUPS Z8, 64(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l299
+	JNZ     l303
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, BX
-	JMP     l295
-
-l296:
-	NOP
+	JMP     l299
 
 l300:
+	NOP
+
+l304:
 	CMPQ    BX, $0x10
-	JLT     l301
-	VMOVUPS c61<>+0(SB), Z9
+	JLT     l305
+	VMOVUPS c71<>+0(SB), Z9
 	VXORPS  X10, X10, X10
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l302:
+l306:
 	VMAXPS (AX)(SI*1), Z9, Z9
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l302
+	JNZ    l306
 	VMULPS Z0, Z9, Z9
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l303:
+l307:
 	VMOVUPS     (AX)(SI*1), Z8
 	VFMSUB213PS Z9, Z0, Z8
 	VMAXPS      Z5, Z8, Z8
@@ -10993,66 +11322,66 @@ l303:
 	VMOVUPS     Z7, (AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l303
-	VMOVUPS     c52<>+0(SB), Z8
+	JNZ         l307
+	VMOVUPS     c55<>+0(SB), Z8
 	VDIVPS      Z10, Z8, Z10
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l304:
+l308:
 	VMULPS  (AX)(SI*1), Z10, Z8
 	VMOVUPS Z8, (AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l304
+	JNZ     l308
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x10, BX
-	JMP     l300
+	JMP     l304
 
-l301:
+l305:
 	NOP
 	VZEROUPPER
 	RET
 
-DATA c62<>+0(SB)/8, $0x3f7ff9773f7ff977
-DATA c62<>+8(SB)/8, $0x3f7ff9773f7ff977
-DATA c62<>+16(SB)/8, $0x3f7ff9773f7ff977
-DATA c62<>+24(SB)/8, $0x3f7ff9773f7ff977
-DATA c62<>+32(SB)/8, $0x3f7ff9773f7ff977
-DATA c62<>+40(SB)/8, $0x3f7ff9773f7ff977
-DATA c62<>+48(SB)/8, $0x3f7ff9773f7ff977
-DATA c62<>+56(SB)/8, $0x3f7ff9773f7ff977
-GLOBL c62<>(SB), RODATA|NOPTR, $64
+DATA c72<>+0(SB)/8, $0x3f7ff9773f7ff977
+DATA c72<>+8(SB)/8, $0x3f7ff9773f7ff977
+DATA c72<>+16(SB)/8, $0x3f7ff9773f7ff977
+DATA c72<>+24(SB)/8, $0x3f7ff9773f7ff977
+DATA c72<>+32(SB)/8, $0x3f7ff9773f7ff977
+DATA c72<>+40(SB)/8, $0x3f7ff9773f7ff977
+DATA c72<>+48(SB)/8, $0x3f7ff9773f7ff977
+DATA c72<>+56(SB)/8, $0x3f7ff9773f7ff977
+GLOBL c72<>(SB), RODATA|NOPTR, $64
 
-DATA c63<>+0(SB)/8, $0x3f3242573f324257
-DATA c63<>+8(SB)/8, $0x3f3242573f324257
-DATA c63<>+16(SB)/8, $0x3f3242573f324257
-DATA c63<>+24(SB)/8, $0x3f3242573f324257
-DATA c63<>+32(SB)/8, $0x3f3242573f324257
-DATA c63<>+40(SB)/8, $0x3f3242573f324257
-DATA c63<>+48(SB)/8, $0x3f3242573f324257
-DATA c63<>+56(SB)/8, $0x3f3242573f324257
-GLOBL c63<>(SB), RODATA|NOPTR, $64
+DATA c73<>+0(SB)/8, $0x3f3242573f324257
+DATA c73<>+8(SB)/8, $0x3f3242573f324257
+DATA c73<>+16(SB)/8, $0x3f3242573f324257
+DATA c73<>+24(SB)/8, $0x3f3242573f324257
+DATA c73<>+32(SB)/8, $0x3f3242573f324257
+DATA c73<>+40(SB)/8, $0x3f3242573f324257
+DATA c73<>+48(SB)/8, $0x3f3242573f324257
+DATA c73<>+56(SB)/8, $0x3f3242573f324257
+GLOBL c73<>(SB), RODATA|NOPTR, $64
 
-DATA c64<>+0(SB)/8, $0x3e6615f63e6615f6
-DATA c64<>+8(SB)/8, $0x3e6615f63e6615f6
-DATA c64<>+16(SB)/8, $0x3e6615f63e6615f6
-DATA c64<>+24(SB)/8, $0x3e6615f63e6615f6
-DATA c64<>+32(SB)/8, $0x3e6615f63e6615f6
-DATA c64<>+40(SB)/8, $0x3e6615f63e6615f6
-DATA c64<>+48(SB)/8, $0x3e6615f63e6615f6
-DATA c64<>+56(SB)/8, $0x3e6615f63e6615f6
-GLOBL c64<>(SB), RODATA|NOPTR, $64
+DATA c74<>+0(SB)/8, $0x3e6615f63e6615f6
+DATA c74<>+8(SB)/8, $0x3e6615f63e6615f6
+DATA c74<>+16(SB)/8, $0x3e6615f63e6615f6
+DATA c74<>+24(SB)/8, $0x3e6615f63e6615f6
+DATA c74<>+32(SB)/8, $0x3e6615f63e6615f6
+DATA c74<>+40(SB)/8, $0x3e6615f63e6615f6
+DATA c74<>+48(SB)/8, $0x3e6615f63e6615f6
+DATA c74<>+56(SB)/8, $0x3e6615f63e6615f6
+GLOBL c74<>(SB), RODATA|NOPTR, $64
 
-DATA c65<>+0(SB)/8, $0x3da1b9963da1b996
-DATA c65<>+8(SB)/8, $0x3da1b9963da1b996
-DATA c65<>+16(SB)/8, $0x3da1b9963da1b996
-DATA c65<>+24(SB)/8, $0x3da1b9963da1b996
-DATA c65<>+32(SB)/8, $0x3da1b9963da1b996
-DATA c65<>+40(SB)/8, $0x3da1b9963da1b996
-DATA c65<>+48(SB)/8, $0x3da1b9963da1b996
-DATA c65<>+56(SB)/8, $0x3da1b9963da1b996
-GLOBL c65<>(SB), RODATA|NOPTR, $64
+DATA c75<>+0(SB)/8, $0x3da1b9963da1b996
+DATA c75<>+8(SB)/8, $0x3da1b9963da1b996
+DATA c75<>+16(SB)/8, $0x3da1b9963da1b996
+DATA c75<>+24(SB)/8, $0x3da1b9963da1b996
+DATA c75<>+32(SB)/8, $0x3da1b9963da1b996
+DATA c75<>+40(SB)/8, $0x3da1b9963da1b996
+DATA c75<>+48(SB)/8, $0x3da1b9963da1b996
+DATA c75<>+56(SB)/8, $0x3da1b9963da1b996
+GLOBL c75<>(SB), RODATA|NOPTR, $64
 
 // func softmaxBackwardAVX512(grad []float32, p []float32, ld int, rows int, cols int, scale float32)
 // Requires: AVX, AVX512F
@@ -11065,9 +11394,9 @@ TEXT ·softmaxBackwardAVX512(SB), NOSPLIT, $0-76
 	MOVQ         cols+64(FP), SI
 	XORQ         DX, DX
 
-l305:
+l309:
 	CMPQ   SI, $0x40
-	JLT    l306
+	JLT    l310
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
@@ -11075,7 +11404,7 @@ l305:
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l307:
+l311:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMADD231PS (CX)(DI*1), Z1, Z2
 	VMOVUPS     64(AX)(DI*1), Z1
@@ -11086,7 +11415,7 @@ l307:
 	VFMADD231PS 192(CX)(DI*1), Z1, Z5
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l307
+	JNZ         l311
 	VMULPS      Z0, Z2, Z2
 	VMULPS      Z0, Z3, Z3
 	VMULPS      Z0, Z4, Z4
@@ -11094,7 +11423,7 @@ l307:
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l308:
+l312:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMSUB213PS Z2, Z0, Z1
 	VMULPS      (CX)(DI*1), Z1, Z1
@@ -11113,24 +11442,24 @@ l308:
 	VMOVUPS     Z1, 192(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l308
+	JNZ         l312
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x40, SI
-	JMP         l305
+	JMP         l309
 
-l306:
+l310:
 	NOP
 
-l309:
+l313:
 	CMPQ   SI, $0x30
-	JLT    l310
+	JLT    l314
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l311:
+l315:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMADD231PS (CX)(DI*1), Z1, Z2
 	VMOVUPS     64(AX)(DI*1), Z1
@@ -11139,14 +11468,14 @@ l311:
 	VFMADD231PS 128(CX)(DI*1), Z1, Z4
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l311
+	JNZ         l315
 	VMULPS      Z0, Z2, Z2
 	VMULPS      Z0, Z3, Z3
 	VMULPS      Z0, Z4, Z4
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l312:
+l316:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMSUB213PS Z2, Z0, Z1
 	VMULPS      (CX)(DI*1), Z1, Z1
@@ -11161,36 +11490,36 @@ l312:
 	VMOVUPS     Z1, 128(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l312
+	JNZ         l316
 	ADDQ        $0x000000c0, DX
 	SUBQ        $0x30, SI
-	JMP         l309
+	JMP         l313
 
-l310:
+l314:
 	NOP
 
-l313:
+l317:
 	CMPQ   SI, $0x20
-	JLT    l314
+	JLT    l318
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l315:
+l319:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMADD231PS (CX)(DI*1), Z1, Z2
 	VMOVUPS     64(AX)(DI*1), Z1
 	VFMADD231PS 64(CX)(DI*1), Z1, Z3
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l315
+	JNZ         l319
 	VMULPS      Z0, Z2, Z2
 	VMULPS      Z0, Z3, Z3
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l316:
+l320:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMSUB213PS Z2, Z0, Z1
 	VMULPS      (CX)(DI*1), Z1, Z1
@@ -11201,44 +11530,44 @@ l316:
 	VMOVUPS     Z1, 64(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l316
+	JNZ         l320
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x20, SI
-	JMP         l313
+	JMP         l317
 
-l314:
+l318:
 	NOP
 
-l317:
+l321:
 	CMPQ   SI, $0x10
-	JLT    l318
+	JLT    l322
 	VXORPS X2, X2, X2
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l319:
+l323:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMADD231PS (CX)(DI*1), Z1, Z2
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l319
+	JNZ         l323
 	VMULPS      Z0, Z2, Z2
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l320:
+l324:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMSUB213PS Z2, Z0, Z1
 	VMULPS      (CX)(DI*1), Z1, Z1
 	VMOVUPS     Z1, (AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l320
+	JNZ         l324
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x10, SI
-	JMP         l317
+	JMP         l321
 
-l318:
+l322:
 	NOP
 	VZEROUPPER
 	RET
@@ -11251,80 +11580,80 @@ TEXT ·dropoutAVX512(SB), NOSPLIT, $0-60
 	VBROADCASTSS counter+48(FP), Z0
 	VBROADCASTSS below+52(FP), Z1
 	VBROADCASTSS scale+56(FP), Z2
-	VPADDD       c66<>+0(SB), Z0, Z0
+	VPADDD       c76<>+0(SB), Z0, Z0
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l321:
-	VPMULLD c67<>+0(SB), Z0, Z3
+l325:
+	VPMULLD c77<>+0(SB), Z0, Z3
 	VPSRLD  $0x0f, Z3, Z4
 	VXORPS  Z4, Z3, Z3
-	VPMULLD c68<>+0(SB), Z3, Z3
+	VPMULLD c78<>+0(SB), Z3, Z3
 	VPSRLD  $0x0f, Z3, Z4
 	VXORPS  Z4, Z3, Z3
-	VPMULLD c69<>+0(SB), Z3, Z3
+	VPMULLD c79<>+0(SB), Z3, Z3
 	VPSRLD  $0x01, Z3, Z3
 	VPSUBD  Z1, Z3, Z3
 	VPSRAD  $0x1f, Z3, Z3
 	VMULPS  (CX)(BX*4), Z2, Z4
 	VANDNPS Z4, Z3, Z4
 	VMOVUPS Z4, (AX)(BX*4)
-	VPADDD  c70<>+0(SB), Z0, Z0
+	VPADDD  c80<>+0(SB), Z0, Z0
 	ADDQ    $0x00000010, BX
 	CMPQ    BX, DX
-	JLT     l321
+	JLT     l325
 	VZEROUPPER
 	RET
 
-DATA c66<>+0(SB)/8, $0x0000000100000000
-DATA c66<>+8(SB)/8, $0x0000000300000002
-DATA c66<>+16(SB)/8, $0x0000000500000004
-DATA c66<>+24(SB)/8, $0x0000000700000006
-DATA c66<>+32(SB)/8, $0x0000000900000008
-DATA c66<>+40(SB)/8, $0x0000000b0000000a
-DATA c66<>+48(SB)/8, $0x0000000d0000000c
-DATA c66<>+56(SB)/8, $0x0000000f0000000e
-GLOBL c66<>(SB), RODATA|NOPTR, $64
+DATA c76<>+0(SB)/8, $0x0000000100000000
+DATA c76<>+8(SB)/8, $0x0000000300000002
+DATA c76<>+16(SB)/8, $0x0000000500000004
+DATA c76<>+24(SB)/8, $0x0000000700000006
+DATA c76<>+32(SB)/8, $0x0000000900000008
+DATA c76<>+40(SB)/8, $0x0000000b0000000a
+DATA c76<>+48(SB)/8, $0x0000000d0000000c
+DATA c76<>+56(SB)/8, $0x0000000f0000000e
+GLOBL c76<>(SB), RODATA|NOPTR, $64
 
-DATA c67<>+0(SB)/8, $0x9e3779b19e3779b1
-DATA c67<>+8(SB)/8, $0x9e3779b19e3779b1
-DATA c67<>+16(SB)/8, $0x9e3779b19e3779b1
-DATA c67<>+24(SB)/8, $0x9e3779b19e3779b1
-DATA c67<>+32(SB)/8, $0x9e3779b19e3779b1
-DATA c67<>+40(SB)/8, $0x9e3779b19e3779b1
-DATA c67<>+48(SB)/8, $0x9e3779b19e3779b1
-DATA c67<>+56(SB)/8, $0x9e3779b19e3779b1
-GLOBL c67<>(SB), RODATA|NOPTR, $64
+DATA c77<>+0(SB)/8, $0x9e3779b19e3779b1
+DATA c77<>+8(SB)/8, $0x9e3779b19e3779b1
+DATA c77<>+16(SB)/8, $0x9e3779b19e3779b1
+DATA c77<>+24(SB)/8, $0x9e3779b19e3779b1
+DATA c77<>+32(SB)/8, $0x9e3779b19e3779b1
+DATA c77<>+40(SB)/8, $0x9e3779b19e3779b1
+DATA c77<>+48(SB)/8, $0x9e3779b19e3779b1
+DATA c77<>+56(SB)/8, $0x9e3779b19e3779b1
+GLOBL c77<>(SB), RODATA|NOPTR, $64
 
-DATA c68<>+0(SB)/8, $0x85ebca6b85ebca6b
-DATA c68<>+8(SB)/8, $0x85ebca6b85ebca6b
-DATA c68<>+16(SB)/8, $0x85ebca6b85ebca6b
-DATA c68<>+24(SB)/8, $0x85ebca6b85ebca6b
-DATA c68<>+32(SB)/8, $0x85ebca6b85ebca6b
-DATA c68<>+40(SB)/8, $0x85ebca6b85ebca6b
-DATA c68<>+48(SB)/8, $0x85ebca6b85ebca6b
-DATA c68<>+56(SB)/8, $0x85ebca6b85ebca6b
-GLOBL c68<>(SB), RODATA|NOPTR, $64
+DATA c78<>+0(SB)/8, $0x85ebca6b85ebca6b
+DATA c78<>+8(SB)/8, $0x85ebca6b85ebca6b
+DATA c78<>+16(SB)/8, $0x85ebca6b85ebca6b
+DATA c78<>+24(SB)/8, $0x85ebca6b85ebca6b
+DATA c78<>+32(SB)/8, $0x85ebca6b85ebca6b
+DATA c78<>+40(SB)/8, $0x85ebca6b85ebca6b
+DATA c78<>+48(SB)/8, $0x85ebca6b85ebca6b
+DATA c78<>+56(SB)/8, $0x85ebca6b85ebca6b
+GLOBL c78<>(SB), RODATA|NOPTR, $64
 
-DATA c69<>+0(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c69<>+8(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c69<>+16(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c69<>+24(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c69<>+32(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c69<>+40(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c69<>+48(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c69<>+56(SB)/8, $0xc2b2ae35c2b2ae35
-GLOBL c69<>(SB), RODATA|NOPTR, $64
+DATA c79<>+0(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c79<>+8(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c79<>+16(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c79<>+24(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c79<>+32(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c79<>+40(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c79<>+48(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c79<>+56(SB)/8, $0xc2b2ae35c2b2ae35
+GLOBL c79<>(SB), RODATA|NOPTR, $64
 
-DATA c70<>+0(SB)/8, $0x0000001000000010
-DATA c70<>+8(SB)/8, $0x0000001000000010
-DATA c70<>+16(SB)/8, $0x0000001000000010
-DATA c70<>+24(SB)/8, $0x0000001000000010
-DATA c70<>+32(SB)/8, $0x0000001000000010
-DATA c70<>+40(SB)/8, $0x0000001000000010
-DATA c70<>+48(SB)/8, $0x0000001000000010
-DATA c70<>+56(SB)/8, $0x0000001000000010
-GLOBL c70<>(SB), RODATA|NOPTR, $64
+DATA c80<>+0(SB)/8, $0x0000001000000010
+DATA c80<>+8(SB)/8, $0x0000001000000010
+DATA c80<>+16(SB)/8, $0x0000001000000010
+DATA c80<>+24(SB)/8, $0x0000001000000010
+DATA c80<>+32(SB)/8, $0x0000001000000010
+DATA c80<>+40(SB)/8, $0x0000001000000010
+DATA c80<>+48(SB)/8, $0x0000001000000010
+DATA c80<>+56(SB)/8, $0x0000001000000010
+GLOBL c80<>(SB), RODATA|NOPTR, $64
 
 // func addScaledAVX512(dst []float32, src []float32, scale float32)
 // Requires: AVX, AVX512F
@@ -11335,7 +11664,7 @@ TEXT ·addScaledAVX512(SB), NOSPLIT, $0-52
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l322:
+l326:
 	VMOVUPS     (AX)(BX*4), Z1
 	VFMADD231PS (CX)(BX*4), Z0, Z1
 	VMOVUPS     Z1, (AX)(BX*4)
@@ -11344,7 +11673,7 @@ l322:
 	VMOVUPS     Z1, 64(AX)(BX*4)
 	ADDQ        $0x00000020, BX
 	CMPQ        BX, DX
-	JLT         l322
+	JLT         l326
 	VZEROUPPER
 	RET
 
@@ -11358,7 +11687,7 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	VXORPS X2, X2, X2
 	XORQ   BX, BX
 
-l323:
+l327:
 	PREFETCHT1  4096(AX)(BX*4)
 	VMOVUPS     (AX)(BX*4), Z0
 	VFMADD231PS (CX)(BX*4), Z0, Z1
@@ -11367,7 +11696,7 @@ l323:
 	VFMADD231PS 64(CX)(BX*4), Z0, Z2
 	ADDQ        $0x00000020, BX
 	CMPQ        BX, DX
-	JLT         l323
+	JLT         l327
 	VADDPS      Z2, Z1, Z1
 	VSHUFF32X4  $0x4e, Z1, Z1, Z2
 	VADDPS      Z2, Z1, Z1
@@ -11397,7 +11726,7 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-120
 	MOVQ         value_len+8(FP), SI
 	XORQ         DI, DI
 
-l324:
+l328:
 	PREFETCHT1   4096(AX)(DI*4)
 	PREFETCHT1   4096(CX)(DI*4)
 	PREFETCHT1   4096(DX)(DI*4)
@@ -11420,7 +11749,7 @@ l324:
 	VMOVUPS      Z8, (AX)(DI*4)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, SI
-	JLT          l324
+	JLT          l328
 	VZEROUPPER
 	RET
 
@@ -11438,7 +11767,7 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-64
 	MOVQ   depth+56(FP), DI
 	SHRQ   $0x02, DI
 
-l325:
+l329:
 	VMOVUPS     (BX), X0
 	VMOVUPS     (BX)(AX*1), X1
 	VMOVUPS     (BX)(AX*2), X2
@@ -11463,7 +11792,7 @@ l325:
 	VMOVUPS     Y3, 192(DX)
 	ADDQ        $0x00000100, DX
 	DECQ        DI
-	JNZ         l325
+	JNZ         l329
 	MOVQ        dst_base+0(FP), DX
 	IMUL3Q      $0x08, AX, BX
 	MOVQ        src_base+24(FP), SI
@@ -11472,7 +11801,7 @@ l325:
 	MOVQ        depth+56(FP), DI
 	SHRQ        $0x02, DI
 
-l326:
+l330:
 	VMOVUPS     (BX), X0
 	VMOVUPS     (BX)(AX*1), X1
 	VMOVUPS     (BX)(AX*2), X2
@@ -11497,7 +11826,7 @@ l326:
 	VMOVUPS     Y3, 224(DX)
 	ADDQ        $0x00000100, DX
 	DECQ        DI
-	JNZ         l326
+	JNZ         l330
 	VZEROUPPER
 	RET
 
@@ -11510,19 +11839,19 @@ TEXT ·rotateAVX2(SB), NOSPLIT, $0-120
 	MOVQ    shift_base+72(FP), BX
 	MOVQ    peaks_base+96(FP), SI
 	MOVQ    scale_len+56(FP), DI
-	VMOVUPS c48<>+0(SB), Y0
-	VMOVUPS c49<>+0(SB), Y1
-	VMOVUPS c50<>+0(SB), Y2
+	VMOVUPS c60<>+0(SB), Y0
+	VMOVUPS c61<>+0(SB), Y1
+	VMOVUPS c62<>+0(SB), Y2
 	MOVQ    peaks_len+104(FP), R8
 
-l327:
+l331:
 	VXORPS Y12, Y12, Y12
 	VXORPS Y13, Y13, Y13
 	VXORPS Y14, Y14, Y14
 	VXORPS Y15, Y15, Y15
 	XORQ   R9, R9
 
-l328:
+l332:
 	VMOVUPS     (CX)(R9*4), Y3
 	VMOVUPS     (BX)(R9*4), Y11
 	VFMADD132PS (DX)(R9*4), Y11, Y3
@@ -11765,7 +12094,7 @@ l328:
 	VMAXPS      Y11, Y15, Y15
 	ADDQ        $0x00000080, R9
 	CMPQ        R9, DI
-	JLT         l328
+	JLT         l332
 	VMAXPS      Y13, Y12, Y12
 	VMAXPS      Y14, Y12, Y12
 	VMAXPS      Y15, Y12, Y12
@@ -11780,7 +12109,7 @@ l328:
 	LEAQ        (CX)(DI*4), CX
 	LEAQ        (AX)(DI*4), AX
 	DECQ        R8
-	JNZ         l327
+	JNZ         l331
 	VZEROUPPER
 	RET
 
@@ -11794,15 +12123,15 @@ TEXT ·toBytesAVX2(SB), NOSPLIT, $0-92
 	MOVQ         cols+56(FP), BX
 	MOVQ         scales_base+64(FP), SI
 	VBROADCASTSS zero+88(FP), Y0
-	VMOVUPS      c71<>+0(SB), Y1
+	VMOVUPS      c81<>+0(SB), Y1
 	MOVQ         scales_len+72(FP), DI
 
-l329:
+l333:
 	VBROADCASTSS (SI), Y6
 	MOVQ         AX, R8
 	XORQ         R9, R9
 
-l330:
+l334:
 	VMOVUPS     (DX)(R9*4), Y2
 	VFMADD213PS Y0, Y6, Y2
 	VCVTPS2DQ   Y2, Y2
@@ -11823,24 +12152,24 @@ l330:
 	ADDQ        $0x20, R8
 	ADDQ        $0x00000020, R9
 	CMPQ        R9, BX
-	JLT         l330
+	JLT         l334
 	ADDQ        $0x04, SI
 	ADDQ        CX, AX
 	LEAQ        (DX)(BX*4), DX
 	DECQ        DI
-	JNZ         l329
+	JNZ         l333
 	VZEROUPPER
 	RET
 
-DATA c71<>+0(SB)/8, $0x0000000400000000
-DATA c71<>+8(SB)/8, $0x0000000500000001
-DATA c71<>+16(SB)/8, $0x0000000600000002
-DATA c71<>+24(SB)/8, $0x0000000700000003
-DATA c71<>+32(SB)/8, $0x0000000800000004
-DATA c71<>+40(SB)/8, $0x0000000900000005
-DATA c71<>+48(SB)/8, $0x0000000a00000006
-DATA c71<>+56(SB)/8, $0x0000000b00000007
-GLOBL c71<>(SB), RODATA|NOPTR, $64
+DATA c81<>+0(SB)/8, $0x0000000400000000
+DATA c81<>+8(SB)/8, $0x0000000500000001
+DATA c81<>+16(SB)/8, $0x0000000600000002
+DATA c81<>+24(SB)/8, $0x0000000700000003
+DATA c81<>+32(SB)/8, $0x0000000800000004
+DATA c81<>+40(SB)/8, $0x0000000900000005
+DATA c81<>+48(SB)/8, $0x0000000a00000006
+DATA c81<>+56(SB)/8, $0x0000000b00000007
+GLOBL c81<>(SB), RODATA|NOPTR, $64
 
 // func normAVX2(dst []float32, x []float32, skip []float32, ldSkip int, gain []float32, bias []float32, moments []float32, epsilon float32)
 // Requires: AVX, AVX2, FMA3
@@ -11856,21 +12185,21 @@ TEXT ·normAVX2(SB), NOSPLIT, $0-156
 	MOVQ         ldSkip+72(FP), R10
 	SHRQ         $0x01, R9
 	VXORPS       X0, X0, X0
-	VMOVUPS      c52<>+0(SB), Y1
+	VMOVUPS      c55<>+0(SB), Y1
 	VCVTSI2SSQ   DI, X0, X0
 	VBROADCASTSS X0, Y0
 	VDIVPS       Y0, Y1, Y0
 	VBROADCASTSS epsilon+152(FP), Y2
-	VMOVUPS      c52<>+0(SB), Y3
+	VMOVUPS      c55<>+0(SB), Y3
 
-l331:
+l335:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS X7, X7, X7
 	VXORPS X8, X8, X8
 	XORQ   R11, R11
 
-l332:
+l336:
 	VMOVUPS      (CX)(R11*4), Y4
 	VADDPS       (DX)(R11*4), Y4, Y4
 	VMOVUPS      Y4, (CX)(R11*4)
@@ -11883,7 +12212,7 @@ l332:
 	VFMADD231PS  Y4, Y4, Y6
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, DI
-	JLT          l332
+	JLT          l336
 	VADDPS       Y8, Y7, Y7
 	VPERM2F128   $0x01, Y7, Y7, Y8
 	VADDPS       Y8, Y7, Y7
@@ -11910,7 +12239,7 @@ l332:
 	VBROADCASTSS X5, Y5
 	XORQ         R11, R11
 
-l333:
+l337:
 	VSUBPS       (CX)(R11*4), Y7, Y4
 	VMULPS       (BX)(R11*4), Y4, Y4
 	VFNMADD213PS (SI)(R11*4), Y5, Y4
@@ -11921,13 +12250,13 @@ l333:
 	VMOVUPS      Y4, 32(AX)(R11*4)
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, DI
-	JLT          l333
+	JLT          l337
 	ADDQ         $0x08, R8
 	LEAQ         (AX)(DI*4), AX
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(R10*4), DX
 	DECQ         R9
-	JNZ          l331
+	JNZ          l335
 	VZEROUPPER
 	RET
 
@@ -11941,7 +12270,7 @@ TEXT ·normBackwardAVX2(SB), NOSPLIT, $0-128
 	MOVQ         biasGrad_base+96(FP), SI
 	MOVQ         x_len+32(FP), DI
 	VXORPS       X0, X0, X0
-	VMOVUPS      c52<>+0(SB), Y1
+	VMOVUPS      c55<>+0(SB), Y1
 	VCVTSI2SSQ   DI, X0, X0
 	VBROADCASTSS X0, Y0
 	VDIVPS       Y0, Y1, Y0
@@ -11953,7 +12282,7 @@ TEXT ·normBackwardAVX2(SB), NOSPLIT, $0-128
 	VXORPS       X9, X9, X9
 	XORQ         R8, R8
 
-l334:
+l338:
 	VMOVUPS     (CX)(R8*4), Y5
 	VFMSUB213PS Y2, Y3, Y5
 	VMOVUPS     (AX)(R8*4), Y4
@@ -11980,7 +12309,7 @@ l334:
 	VFMADD231PS Y4, Y5, Y7
 	ADDQ        $0x00000010, R8
 	CMPQ        R8, DI
-	JLT         l334
+	JLT         l338
 	VADDPS      Y9, Y8, Y8
 	VPERM2F128  $0x01, Y8, Y8, Y9
 	VADDPS      Y9, Y8, Y8
@@ -11998,7 +12327,7 @@ l334:
 	VMULPS      Y0, Y8, Y8
 	XORQ        DX, DX
 
-l335:
+l339:
 	VMOVUPS     (CX)(DX*4), Y5
 	VFMSUB213PS Y2, Y3, Y5
 	VFMADD213PS Y8, Y7, Y5
@@ -12008,7 +12337,7 @@ l335:
 	VMOVUPS     Y4, (AX)(DX*4)
 	ADDQ        $0x00000008, DX
 	CMPQ        DX, DI
-	JLT         l335
+	JLT         l339
 	VZEROUPPER
 	RET
 
@@ -12017,34 +12346,34 @@ l335:
 TEXT ·softmaxAVX2(SB), NOSPLIT, $0-52
 	MOVQ         s_base+0(FP), AX
 	VBROADCASTSS scale+48(FP), Y0
-	VMULPS       c60<>+0(SB), Y0, Y0
+	VMULPS       c70<>+0(SB), Y0, Y0
 	MOVQ         ld+24(FP), DX
 	SHLQ         $0x02, DX
 	MOVQ         cols+40(FP), BX
 	XORQ         CX, CX
 
-l336:
+l340:
 	CMPQ    BX, $0x20
-	JLT     l337
-	VMOVUPS c61<>+0(SB), Y4
+	JLT     l341
+	VMOVUPS c71<>+0(SB), Y4
 	VXORPS  X5, X5, X5
-	VMOVUPS c61<>+0(SB), Y6
+	VMOVUPS c71<>+0(SB), Y6
 	VXORPS  X7, X7, X7
-	VMOVUPS c61<>+0(SB), Y8
+	VMOVUPS c71<>+0(SB), Y8
 	VXORPS  X9, X9, X9
-	VMOVUPS c61<>+0(SB), Y10
+	VMOVUPS c71<>+0(SB), Y10
 	VXORPS  X11, X11, X11
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l338:
+l342:
 	VMAXPS (AX)(SI*1), Y4, Y4
 	VMAXPS 32(AX)(SI*1), Y6, Y6
 	VMAXPS 64(AX)(SI*1), Y8, Y8
 	VMAXPS 96(AX)(SI*1), Y10, Y10
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l338
+	JNZ    l342
 	VMULPS Y0, Y4, Y4
 	VMULPS Y0, Y6, Y6
 	VMULPS Y0, Y8, Y8
@@ -12052,79 +12381,79 @@ l338:
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l339:
+l343:
 	VMOVUPS     (AX)(SI*1), Y3
 	VFMSUB213PS Y4, Y0, Y3
-	VMAXPS      c59<>+0(SB), Y3, Y3
+	VMAXPS      c54<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
 	VADDPS      c13<>+0(SB), Y3, Y3
 	VSUBPS      c13<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c77<>+0(SB), Y2
-	VFMADD213PS c76<>+0(SB), Y1, Y2
-	VFMADD213PS c75<>+0(SB), Y1, Y2
-	VFMADD213PS c74<>+0(SB), Y1, Y2
-	VFMADD213PS c73<>+0(SB), Y1, Y2
-	VFMADD213PS c72<>+0(SB), Y1, Y2
+	VMOVAPS     c53<>+0(SB), Y2
+	VFMADD213PS c52<>+0(SB), Y1, Y2
+	VFMADD213PS c51<>+0(SB), Y1, Y2
+	VFMADD213PS c50<>+0(SB), Y1, Y2
+	VFMADD213PS c49<>+0(SB), Y1, Y2
+	VFMADD213PS c48<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y5, Y5
 	VMOVUPS     Y2, (AX)(SI*1)
 	VMOVUPS     32(AX)(SI*1), Y3
 	VFMSUB213PS Y6, Y0, Y3
-	VMAXPS      c59<>+0(SB), Y3, Y3
+	VMAXPS      c54<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
 	VADDPS      c13<>+0(SB), Y3, Y3
 	VSUBPS      c13<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c77<>+0(SB), Y2
-	VFMADD213PS c76<>+0(SB), Y1, Y2
-	VFMADD213PS c75<>+0(SB), Y1, Y2
-	VFMADD213PS c74<>+0(SB), Y1, Y2
-	VFMADD213PS c73<>+0(SB), Y1, Y2
-	VFMADD213PS c72<>+0(SB), Y1, Y2
+	VMOVAPS     c53<>+0(SB), Y2
+	VFMADD213PS c52<>+0(SB), Y1, Y2
+	VFMADD213PS c51<>+0(SB), Y1, Y2
+	VFMADD213PS c50<>+0(SB), Y1, Y2
+	VFMADD213PS c49<>+0(SB), Y1, Y2
+	VFMADD213PS c48<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y7, Y7
 	VMOVUPS     Y2, 32(AX)(SI*1)
 	VMOVUPS     64(AX)(SI*1), Y3
 	VFMSUB213PS Y8, Y0, Y3
-	VMAXPS      c59<>+0(SB), Y3, Y3
+	VMAXPS      c54<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
 	VADDPS      c13<>+0(SB), Y3, Y3
 	VSUBPS      c13<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c77<>+0(SB), Y2
-	VFMADD213PS c76<>+0(SB), Y1, Y2
-	VFMADD213PS c75<>+0(SB), Y1, Y2
-	VFMADD213PS c74<>+0(SB), Y1, Y2
-	VFMADD213PS c73<>+0(SB), Y1, Y2
-	VFMADD213PS c72<>+0(SB), Y1, Y2
+	VMOVAPS     c53<>+0(SB), Y2
+	VFMADD213PS c52<>+0(SB), Y1, Y2
+	VFMADD213PS c51<>+0(SB), Y1, Y2
+	VFMADD213PS c50<>+0(SB), Y1, Y2
+	VFMADD213PS c49<>+0(SB), Y1, Y2
+	VFMADD213PS c48<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y9, Y9
 	VMOVUPS     Y2, 64(AX)(SI*1)
 	VMOVUPS     96(AX)(SI*1), Y3
 	VFMSUB213PS Y10, Y0, Y3
-	VMAXPS      c59<>+0(SB), Y3, Y3
+	VMAXPS      c54<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
 	VADDPS      c13<>+0(SB), Y3, Y3
 	VSUBPS      c13<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c77<>+0(SB), Y2
-	VFMADD213PS c76<>+0(SB), Y1, Y2
-	VFMADD213PS c75<>+0(SB), Y1, Y2
-	VFMADD213PS c74<>+0(SB), Y1, Y2
-	VFMADD213PS c73<>+0(SB), Y1, Y2
-	VFMADD213PS c72<>+0(SB), Y1, Y2
+	VMOVAPS     c53<>+0(SB), Y2
+	VFMADD213PS c52<>+0(SB), Y1, Y2
+	VFMADD213PS c51<>+0(SB), Y1, Y2
+	VFMADD213PS c50<>+0(SB), Y1, Y2
+	VFMADD213PS c49<>+0(SB), Y1, Y2
+	VFMADD213PS c48<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y11, Y11
 	VMOVUPS     Y2, 96(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l339
-	VMOVUPS     c52<>+0(SB), Y3
+	JNZ         l343
+	VMOVUPS     c55<>+0(SB), Y3
 	VDIVPS      Y5, Y3, Y5
 	VDIVPS      Y7, Y3, Y7
 	VDIVPS      Y9, Y3, Y9
@@ -12132,7 +12461,7 @@ l339:
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l340:
+l344:
 	VMULPS  (AX)(SI*1), Y5, Y3
 	VMOVUPS Y3, (AX)(SI*1)
 	VMULPS  32(AX)(SI*1), Y7, Y3
@@ -12143,189 +12472,129 @@ l340:
 	VMOVUPS Y3, 96(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l340
+	JNZ     l344
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, BX
-	JMP     l336
-
-l337:
-	NOP
+	JMP     l340
 
 l341:
+	NOP
+
+l345:
 	CMPQ    BX, $0x10
-	JLT     l342
-	VMOVUPS c61<>+0(SB), Y4
+	JLT     l346
+	VMOVUPS c71<>+0(SB), Y4
 	VXORPS  X5, X5, X5
-	VMOVUPS c61<>+0(SB), Y6
+	VMOVUPS c71<>+0(SB), Y6
 	VXORPS  X7, X7, X7
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l343:
+l347:
 	VMAXPS (AX)(SI*1), Y4, Y4
 	VMAXPS 32(AX)(SI*1), Y6, Y6
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l343
+	JNZ    l347
 	VMULPS Y0, Y4, Y4
 	VMULPS Y0, Y6, Y6
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l344:
+l348:
 	VMOVUPS     (AX)(SI*1), Y3
 	VFMSUB213PS Y4, Y0, Y3
-	VMAXPS      c59<>+0(SB), Y3, Y3
+	VMAXPS      c54<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
 	VADDPS      c13<>+0(SB), Y3, Y3
 	VSUBPS      c13<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c77<>+0(SB), Y2
-	VFMADD213PS c76<>+0(SB), Y1, Y2
-	VFMADD213PS c75<>+0(SB), Y1, Y2
-	VFMADD213PS c74<>+0(SB), Y1, Y2
-	VFMADD213PS c73<>+0(SB), Y1, Y2
-	VFMADD213PS c72<>+0(SB), Y1, Y2
+	VMOVAPS     c53<>+0(SB), Y2
+	VFMADD213PS c52<>+0(SB), Y1, Y2
+	VFMADD213PS c51<>+0(SB), Y1, Y2
+	VFMADD213PS c50<>+0(SB), Y1, Y2
+	VFMADD213PS c49<>+0(SB), Y1, Y2
+	VFMADD213PS c48<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y5, Y5
 	VMOVUPS     Y2, (AX)(SI*1)
 	VMOVUPS     32(AX)(SI*1), Y3
 	VFMSUB213PS Y6, Y0, Y3
-	VMAXPS      c59<>+0(SB), Y3, Y3
+	VMAXPS      c54<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
 	VADDPS      c13<>+0(SB), Y3, Y3
 	VSUBPS      c13<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c77<>+0(SB), Y2
-	VFMADD213PS c76<>+0(SB), Y1, Y2
-	VFMADD213PS c75<>+0(SB), Y1, Y2
-	VFMADD213PS c74<>+0(SB), Y1, Y2
-	VFMADD213PS c73<>+0(SB), Y1, Y2
-	VFMADD213PS c72<>+0(SB), Y1, Y2
+	VMOVAPS     c53<>+0(SB), Y2
+	VFMADD213PS c52<>+0(SB), Y1, Y2
+	VFMADD213PS c51<>+0(SB), Y1, Y2
+	VFMADD213PS c50<>+0(SB), Y1, Y2
+	VFMADD213PS c49<>+0(SB), Y1, Y2
+	VFMADD213PS c48<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y7, Y7
 	VMOVUPS     Y2, 32(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l344
-	VMOVUPS     c52<>+0(SB), Y3
+	JNZ         l348
+	VMOVUPS     c55<>+0(SB), Y3
 	VDIVPS      Y5, Y3, Y5
 	VDIVPS      Y7, Y3, Y7
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l345:
+l349:
 	VMULPS  (AX)(SI*1), Y5, Y3
 	VMOVUPS Y3, (AX)(SI*1)
 	VMULPS  32(AX)(SI*1), Y7, Y3
 	VMOVUPS Y3, 32(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l345
+	JNZ     l349
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x10, BX
-	JMP     l341
+	JMP     l345
 
-l342:
+l346:
 	NOP
 	VZEROUPPER
 	RET
-
-DATA c72<>+0(SB)/8, $0x3f8000013f800001
-DATA c72<>+8(SB)/8, $0x3f8000013f800001
-DATA c72<>+16(SB)/8, $0x3f8000013f800001
-DATA c72<>+24(SB)/8, $0x3f8000013f800001
-DATA c72<>+32(SB)/8, $0x3f8000013f800001
-DATA c72<>+40(SB)/8, $0x3f8000013f800001
-DATA c72<>+48(SB)/8, $0x3f8000013f800001
-DATA c72<>+56(SB)/8, $0x3f8000013f800001
-GLOBL c72<>(SB), RODATA|NOPTR, $64
-
-DATA c73<>+0(SB)/8, $0x3f3172183f317218
-DATA c73<>+8(SB)/8, $0x3f3172183f317218
-DATA c73<>+16(SB)/8, $0x3f3172183f317218
-DATA c73<>+24(SB)/8, $0x3f3172183f317218
-DATA c73<>+32(SB)/8, $0x3f3172183f317218
-DATA c73<>+40(SB)/8, $0x3f3172183f317218
-DATA c73<>+48(SB)/8, $0x3f3172183f317218
-DATA c73<>+56(SB)/8, $0x3f3172183f317218
-GLOBL c73<>(SB), RODATA|NOPTR, $64
-
-DATA c74<>+0(SB)/8, $0x3e75fc833e75fc83
-DATA c74<>+8(SB)/8, $0x3e75fc833e75fc83
-DATA c74<>+16(SB)/8, $0x3e75fc833e75fc83
-DATA c74<>+24(SB)/8, $0x3e75fc833e75fc83
-DATA c74<>+32(SB)/8, $0x3e75fc833e75fc83
-DATA c74<>+40(SB)/8, $0x3e75fc833e75fc83
-DATA c74<>+48(SB)/8, $0x3e75fc833e75fc83
-DATA c74<>+56(SB)/8, $0x3e75fc833e75fc83
-GLOBL c74<>(SB), RODATA|NOPTR, $64
-
-DATA c75<>+0(SB)/8, $0x3d6357b63d6357b6
-DATA c75<>+8(SB)/8, $0x3d6357b63d6357b6
-DATA c75<>+16(SB)/8, $0x3d6357b63d6357b6
-DATA c75<>+24(SB)/8, $0x3d6357b63d6357b6
-DATA c75<>+32(SB)/8, $0x3d6357b63d6357b6
-DATA c75<>+40(SB)/8, $0x3d6357b63d6357b6
-DATA c75<>+48(SB)/8, $0x3d6357b63d6357b6
-DATA c75<>+56(SB)/8, $0x3d6357b63d6357b6
-GLOBL c75<>(SB), RODATA|NOPTR, $64
-
-DATA c76<>+0(SB)/8, $0x3c1e88383c1e8838
-DATA c76<>+8(SB)/8, $0x3c1e88383c1e8838
-DATA c76<>+16(SB)/8, $0x3c1e88383c1e8838
-DATA c76<>+24(SB)/8, $0x3c1e88383c1e8838
-DATA c76<>+32(SB)/8, $0x3c1e88383c1e8838
-DATA c76<>+40(SB)/8, $0x3c1e88383c1e8838
-DATA c76<>+48(SB)/8, $0x3c1e88383c1e8838
-DATA c76<>+56(SB)/8, $0x3c1e88383c1e8838
-GLOBL c76<>(SB), RODATA|NOPTR, $64
-
-DATA c77<>+0(SB)/8, $0x3aaf84483aaf8448
-DATA c77<>+8(SB)/8, $0x3aaf84483aaf8448
-DATA c77<>+16(SB)/8, $0x3aaf84483aaf8448
-DATA c77<>+24(SB)/8, $0x3aaf84483aaf8448
-DATA c77<>+32(SB)/8, $0x3aaf84483aaf8448
-DATA c77<>+40(SB)/8, $0x3aaf84483aaf8448
-DATA c77<>+48(SB)/8, $0x3aaf84483aaf8448
-DATA c77<>+56(SB)/8, $0x3aaf84483aaf8448
-GLOBL c77<>(SB), RODATA|NOPTR, $64
 
 // func roughSoftmaxAVX2(s []float32, ld int, rows int, cols int, scale float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·roughSoftmaxAVX2(SB), NOSPLIT, $0-52
 	MOVQ         s_base+0(FP), AX
 	VBROADCASTSS scale+48(FP), Y0
-	VMULPS       c60<>+0(SB), Y0, Y0
+	VMULPS       c70<>+0(SB), Y0, Y0
 	MOVQ         ld+24(FP), DX
 	SHLQ         $0x02, DX
 	MOVQ         cols+40(FP), BX
 	XORQ         CX, CX
 
-l346:
+l350:
 	CMPQ    BX, $0x20
-	JLT     l347
-	VMOVUPS c61<>+0(SB), Y4
+	JLT     l351
+	VMOVUPS c71<>+0(SB), Y4
 	VXORPS  X5, X5, X5
-	VMOVUPS c61<>+0(SB), Y6
+	VMOVUPS c71<>+0(SB), Y6
 	VXORPS  X7, X7, X7
-	VMOVUPS c61<>+0(SB), Y8
+	VMOVUPS c71<>+0(SB), Y8
 	VXORPS  X9, X9, X9
-	VMOVUPS c61<>+0(SB), Y10
+	VMOVUPS c71<>+0(SB), Y10
 	VXORPS  X11, X11, X11
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l348:
+l352:
 	VMAXPS (AX)(SI*1), Y4, Y4
 	VMAXPS 32(AX)(SI*1), Y6, Y6
 	VMAXPS 64(AX)(SI*1), Y8, Y8
 	VMAXPS 96(AX)(SI*1), Y10, Y10
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l348
+	JNZ    l352
 	VMULPS Y0, Y4, Y4
 	VMULPS Y0, Y6, Y6
 	VMULPS Y0, Y8, Y8
@@ -12333,71 +12602,71 @@ l348:
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l349:
+l353:
 	VMOVUPS     (AX)(SI*1), Y3
 	VFMSUB213PS Y4, Y0, Y3
-	VMAXPS      c59<>+0(SB), Y3, Y3
+	VMAXPS      c54<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
 	VADDPS      c13<>+0(SB), Y3, Y3
 	VSUBPS      c13<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c81<>+0(SB), Y2
-	VFMADD213PS c80<>+0(SB), Y1, Y2
-	VFMADD213PS c79<>+0(SB), Y1, Y2
-	VFMADD213PS c78<>+0(SB), Y1, Y2
+	VMOVAPS     c85<>+0(SB), Y2
+	VFMADD213PS c84<>+0(SB), Y1, Y2
+	VFMADD213PS c83<>+0(SB), Y1, Y2
+	VFMADD213PS c82<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y5, Y5
 	VMOVUPS     Y2, (AX)(SI*1)
 	VMOVUPS     32(AX)(SI*1), Y3
 	VFMSUB213PS Y6, Y0, Y3
-	VMAXPS      c59<>+0(SB), Y3, Y3
+	VMAXPS      c54<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
 	VADDPS      c13<>+0(SB), Y3, Y3
 	VSUBPS      c13<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c81<>+0(SB), Y2
-	VFMADD213PS c80<>+0(SB), Y1, Y2
-	VFMADD213PS c79<>+0(SB), Y1, Y2
-	VFMADD213PS c78<>+0(SB), Y1, Y2
+	VMOVAPS     c85<>+0(SB), Y2
+	VFMADD213PS c84<>+0(SB), Y1, Y2
+	VFMADD213PS c83<>+0(SB), Y1, Y2
+	VFMADD213PS c82<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y7, Y7
 	VMOVUPS     Y2, 32(AX)(SI*1)
 	VMOVUPS     64(AX)(SI*1), Y3
 	VFMSUB213PS Y8, Y0, Y3
-	VMAXPS      c59<>+0(SB), Y3, Y3
+	VMAXPS      c54<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
 	VADDPS      c13<>+0(SB), Y3, Y3
 	VSUBPS      c13<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c81<>+0(SB), Y2
-	VFMADD213PS c80<>+0(SB), Y1, Y2
-	VFMADD213PS c79<>+0(SB), Y1, Y2
-	VFMADD213PS c78<>+0(SB), Y1, Y2
+	VMOVAPS     c85<>+0(SB), Y2
+	VFMADD213PS c84<>+0(SB), Y1, Y2
+	VFMADD213PS c83<>+0(SB), Y1, Y2
+	VFMADD213PS c82<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y9, Y9
 	VMOVUPS     Y2, 64(AX)(SI*1)
 	VMOVUPS     96(AX)(SI*1), Y3
 	VFMSUB213PS Y10, Y0, Y3
-	VMAXPS      c59<>+0(SB), Y3, Y3
+	VMAXPS      c54<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
 	VADDPS      c13<>+0(SB), Y3, Y3
 	VSUBPS      c13<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c81<>+0(SB), Y2
-	VFMADD213PS c80<>+0(SB), Y1, Y2
-	VFMADD213PS c79<>+0(SB), Y1, Y2
-	VFMADD213PS c78<>+0(SB), Y1, Y2
+	VMOVAPS     c85<>+0(SB), Y2
+	VFMADD213PS c84<>+0(SB), Y1, Y2
+	VFMADD213PS c83<>+0(SB), Y1, Y2
+	VFMADD213PS c82<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y11, Y11
 	VMOVUPS     Y2, 96(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l349
-	VMOVUPS     c52<>+0(SB), Y3
+	JNZ         l353
+	VMOVUPS     c55<>+0(SB), Y3
 	VDIVPS      Y5, Y3, Y5
 	VDIVPS      Y7, Y3, Y7
 	VDIVPS      Y9, Y3, Y9
@@ -12405,7 +12674,7 @@ l349:
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l350:
+l354:
 	VMULPS  (AX)(SI*1), Y5, Y3
 	VMOVUPS Y3, (AX)(SI*1)
 	VMULPS  32(AX)(SI*1), Y7, Y3
@@ -12416,131 +12685,131 @@ l350:
 	VMOVUPS Y3, 96(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l350
+	JNZ     l354
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, BX
-	JMP     l346
-
-l347:
-	NOP
+	JMP     l350
 
 l351:
+	NOP
+
+l355:
 	CMPQ    BX, $0x10
-	JLT     l352
-	VMOVUPS c61<>+0(SB), Y4
+	JLT     l356
+	VMOVUPS c71<>+0(SB), Y4
 	VXORPS  X5, X5, X5
-	VMOVUPS c61<>+0(SB), Y6
+	VMOVUPS c71<>+0(SB), Y6
 	VXORPS  X7, X7, X7
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l353:
+l357:
 	VMAXPS (AX)(SI*1), Y4, Y4
 	VMAXPS 32(AX)(SI*1), Y6, Y6
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l353
+	JNZ    l357
 	VMULPS Y0, Y4, Y4
 	VMULPS Y0, Y6, Y6
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l354:
+l358:
 	VMOVUPS     (AX)(SI*1), Y3
 	VFMSUB213PS Y4, Y0, Y3
-	VMAXPS      c59<>+0(SB), Y3, Y3
+	VMAXPS      c54<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
 	VADDPS      c13<>+0(SB), Y3, Y3
 	VSUBPS      c13<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c81<>+0(SB), Y2
-	VFMADD213PS c80<>+0(SB), Y1, Y2
-	VFMADD213PS c79<>+0(SB), Y1, Y2
-	VFMADD213PS c78<>+0(SB), Y1, Y2
+	VMOVAPS     c85<>+0(SB), Y2
+	VFMADD213PS c84<>+0(SB), Y1, Y2
+	VFMADD213PS c83<>+0(SB), Y1, Y2
+	VFMADD213PS c82<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y5, Y5
 	VMOVUPS     Y2, (AX)(SI*1)
 	VMOVUPS     32(AX)(SI*1), Y3
 	VFMSUB213PS Y6, Y0, Y3
-	VMAXPS      c59<>+0(SB), Y3, Y3
+	VMAXPS      c54<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
 	VADDPS      c13<>+0(SB), Y3, Y3
 	VSUBPS      c13<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c81<>+0(SB), Y2
-	VFMADD213PS c80<>+0(SB), Y1, Y2
-	VFMADD213PS c79<>+0(SB), Y1, Y2
-	VFMADD213PS c78<>+0(SB), Y1, Y2
+	VMOVAPS     c85<>+0(SB), Y2
+	VFMADD213PS c84<>+0(SB), Y1, Y2
+	VFMADD213PS c83<>+0(SB), Y1, Y2
+	VFMADD213PS c82<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y7, Y7
 	VMOVUPS     Y2, 32(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l354
-	VMOVUPS     c52<>+0(SB), Y3
+	JNZ         l358
+	VMOVUPS     c55<>+0(SB), Y3
 	VDIVPS      Y5, Y3, Y5
 	VDIVPS      Y7, Y3, Y7
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l355:
+l359:
 	VMULPS  (AX)(SI*1), Y5, Y3
 	VMOVUPS Y3, (AX)(SI*1)
 	VMULPS  32(AX)(SI*1), Y7, Y3
 	VMOVUPS Y3, 32(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l355
+	JNZ     l359
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x10, BX
-	JMP     l351
+	JMP     l355
 
-l352:
+l356:
 	NOP
 	VZEROUPPER
 	RET
 
-DATA c78<>+0(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c78<>+8(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c78<>+16(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c78<>+24(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c78<>+32(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c78<>+40(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c78<>+48(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c78<>+56(SB)/8, $0x3f7ffb0e3f7ffb0e
-GLOBL c78<>(SB), RODATA|NOPTR, $64
+DATA c82<>+0(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c82<>+8(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c82<>+16(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c82<>+24(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c82<>+32(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c82<>+40(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c82<>+48(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c82<>+56(SB)/8, $0x3f7ffb0e3f7ffb0e
+GLOBL c82<>(SB), RODATA|NOPTR, $64
 
-DATA c79<>+0(SB)/8, $0x3f3171693f317169
-DATA c79<>+8(SB)/8, $0x3f3171693f317169
-DATA c79<>+16(SB)/8, $0x3f3171693f317169
-DATA c79<>+24(SB)/8, $0x3f3171693f317169
-DATA c79<>+32(SB)/8, $0x3f3171693f317169
-DATA c79<>+40(SB)/8, $0x3f3171693f317169
-DATA c79<>+48(SB)/8, $0x3f3171693f317169
-DATA c79<>+56(SB)/8, $0x3f3171693f317169
-GLOBL c79<>(SB), RODATA|NOPTR, $64
+DATA c83<>+0(SB)/8, $0x3f3171693f317169
+DATA c83<>+8(SB)/8, $0x3f3171693f317169
+DATA c83<>+16(SB)/8, $0x3f3171693f317169
+DATA c83<>+24(SB)/8, $0x3f3171693f317169
+DATA c83<>+32(SB)/8, $0x3f3171693f317169
+DATA c83<>+40(SB)/8, $0x3f3171693f317169
+DATA c83<>+48(SB)/8, $0x3f3171693f317169
+DATA c83<>+56(SB)/8, $0x3f3171693f317169
+GLOBL c83<>(SB), RODATA|NOPTR, $64
 
-DATA c80<>+0(SB)/8, $0x3e78767c3e78767c
-DATA c80<>+8(SB)/8, $0x3e78767c3e78767c
-DATA c80<>+16(SB)/8, $0x3e78767c3e78767c
-DATA c80<>+24(SB)/8, $0x3e78767c3e78767c
-DATA c80<>+32(SB)/8, $0x3e78767c3e78767c
-DATA c80<>+40(SB)/8, $0x3e78767c3e78767c
-DATA c80<>+48(SB)/8, $0x3e78767c3e78767c
-DATA c80<>+56(SB)/8, $0x3e78767c3e78767c
-GLOBL c80<>(SB), RODATA|NOPTR, $64
+DATA c84<>+0(SB)/8, $0x3e78767c3e78767c
+DATA c84<>+8(SB)/8, $0x3e78767c3e78767c
+DATA c84<>+16(SB)/8, $0x3e78767c3e78767c
+DATA c84<>+24(SB)/8, $0x3e78767c3e78767c
+DATA c84<>+32(SB)/8, $0x3e78767c3e78767c
+DATA c84<>+40(SB)/8, $0x3e78767c3e78767c
+DATA c84<>+48(SB)/8, $0x3e78767c3e78767c
+DATA c84<>+56(SB)/8, $0x3e78767c3e78767c
+GLOBL c84<>(SB), RODATA|NOPTR, $64
 
-DATA c81<>+0(SB)/8, $0x3d64b6af3d64b6af
-DATA c81<>+8(SB)/8, $0x3d64b6af3d64b6af
-DATA c81<>+16(SB)/8, $0x3d64b6af3d64b6af
-DATA c81<>+24(SB)/8, $0x3d64b6af3d64b6af
-DATA c81<>+32(SB)/8, $0x3d64b6af3d64b6af
-DATA c81<>+40(SB)/8, $0x3d64b6af3d64b6af
-DATA c81<>+48(SB)/8, $0x3d64b6af3d64b6af
-DATA c81<>+56(SB)/8, $0x3d64b6af3d64b6af
-GLOBL c81<>(SB), RODATA|NOPTR, $64
+DATA c85<>+0(SB)/8, $0x3d64b6af3d64b6af
+DATA c85<>+8(SB)/8, $0x3d64b6af3d64b6af
+DATA c85<>+16(SB)/8, $0x3d64b6af3d64b6af
+DATA c85<>+24(SB)/8, $0x3d64b6af3d64b6af
+DATA c85<>+32(SB)/8, $0x3d64b6af3d64b6af
+DATA c85<>+40(SB)/8, $0x3d64b6af3d64b6af
+DATA c85<>+48(SB)/8, $0x3d64b6af3d64b6af
+DATA c85<>+56(SB)/8, $0x3d64b6af3d64b6af
+GLOBL c85<>(SB), RODATA|NOPTR, $64
 
 // func softmaxBackwardAVX2(grad []float32, p []float32, ld int, rows int, cols int, scale float32)
 // Requires: AVX, FMA3
@@ -12553,9 +12822,9 @@ TEXT ·softmaxBackwardAVX2(SB), NOSPLIT, $0-76
 	MOVQ         cols+64(FP), SI
 	XORQ         DX, DX
 
-l356:
+l360:
 	CMPQ   SI, $0x20
-	JLT    l357
+	JLT    l361
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
@@ -12563,7 +12832,7 @@ l356:
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l358:
+l362:
 	VMOVUPS     (AX)(DI*1), Y1
 	VFMADD231PS (CX)(DI*1), Y1, Y2
 	VMOVUPS     32(AX)(DI*1), Y1
@@ -12574,7 +12843,7 @@ l358:
 	VFMADD231PS 96(CX)(DI*1), Y1, Y5
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l358
+	JNZ         l362
 	VMULPS      Y0, Y2, Y2
 	VMULPS      Y0, Y3, Y3
 	VMULPS      Y0, Y4, Y4
@@ -12582,7 +12851,7 @@ l358:
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l359:
+l363:
 	VMOVUPS     (AX)(DI*1), Y1
 	VFMSUB213PS Y2, Y0, Y1
 	VMULPS      (CX)(DI*1), Y1, Y1
@@ -12601,36 +12870,36 @@ l359:
 	VMOVUPS     Y1, 96(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l359
+	JNZ         l363
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x20, SI
-	JMP         l356
+	JMP         l360
 
-l357:
+l361:
 	NOP
 
-l360:
+l364:
 	CMPQ   SI, $0x10
-	JLT    l361
+	JLT    l365
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l362:
+l366:
 	VMOVUPS     (AX)(DI*1), Y1
 	VFMADD231PS (CX)(DI*1), Y1, Y2
 	VMOVUPS     32(AX)(DI*1), Y1
 	VFMADD231PS 32(CX)(DI*1), Y1, Y3
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l362
+	JNZ         l366
 	VMULPS      Y0, Y2, Y2
 	VMULPS      Y0, Y3, Y3
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l363:
+l367:
 	VMOVUPS     (AX)(DI*1), Y1
 	VFMSUB213PS Y2, Y0, Y1
 	VMULPS      (CX)(DI*1), Y1, Y1
@@ -12641,12 +12910,12 @@ l363:
 	VMOVUPS     Y1, 32(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l363
+	JNZ         l367
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x10, SI
-	JMP         l360
+	JMP         l364
 
-l361:
+l365:
 	NOP
 	VZEROUPPER
 	RET
@@ -12659,40 +12928,40 @@ TEXT ·dropoutAVX2(SB), NOSPLIT, $0-60
 	VBROADCASTSS counter+48(FP), Y0
 	VBROADCASTSS below+52(FP), Y1
 	VBROADCASTSS scale+56(FP), Y2
-	VPADDD       c66<>+0(SB), Y0, Y0
+	VPADDD       c76<>+0(SB), Y0, Y0
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l364:
-	VPMULLD c67<>+0(SB), Y0, Y3
+l368:
+	VPMULLD c77<>+0(SB), Y0, Y3
 	VPSRLD  $0x0f, Y3, Y4
 	VXORPS  Y4, Y3, Y3
-	VPMULLD c68<>+0(SB), Y3, Y3
+	VPMULLD c78<>+0(SB), Y3, Y3
 	VPSRLD  $0x0f, Y3, Y4
 	VXORPS  Y4, Y3, Y3
-	VPMULLD c69<>+0(SB), Y3, Y3
+	VPMULLD c79<>+0(SB), Y3, Y3
 	VPSRLD  $0x01, Y3, Y3
 	VPSUBD  Y1, Y3, Y3
 	VPSRAD  $0x1f, Y3, Y3
 	VMULPS  (CX)(BX*4), Y2, Y4
 	VANDNPS Y4, Y3, Y4
 	VMOVUPS Y4, (AX)(BX*4)
-	VPADDD  c82<>+0(SB), Y0, Y0
+	VPADDD  c86<>+0(SB), Y0, Y0
 	ADDQ    $0x00000008, BX
 	CMPQ    BX, DX
-	JLT     l364
+	JLT     l368
 	VZEROUPPER
 	RET
 
-DATA c82<>+0(SB)/8, $0x0000000800000008
-DATA c82<>+8(SB)/8, $0x0000000800000008
-DATA c82<>+16(SB)/8, $0x0000000800000008
-DATA c82<>+24(SB)/8, $0x0000000800000008
-DATA c82<>+32(SB)/8, $0x0000000800000008
-DATA c82<>+40(SB)/8, $0x0000000800000008
-DATA c82<>+48(SB)/8, $0x0000000800000008
-DATA c82<>+56(SB)/8, $0x0000000800000008
-GLOBL c82<>(SB), RODATA|NOPTR, $64
+DATA c86<>+0(SB)/8, $0x0000000800000008
+DATA c86<>+8(SB)/8, $0x0000000800000008
+DATA c86<>+16(SB)/8, $0x0000000800000008
+DATA c86<>+24(SB)/8, $0x0000000800000008
+DATA c86<>+32(SB)/8, $0x0000000800000008
+DATA c86<>+40(SB)/8, $0x0000000800000008
+DATA c86<>+48(SB)/8, $0x0000000800000008
+DATA c86<>+56(SB)/8, $0x0000000800000008
+GLOBL c86<>(SB), RODATA|NOPTR, $64
 
 // func addScaledAVX2(dst []float32, src []float32, scale float32)
 // Requires: AVX, FMA3
@@ -12703,7 +12972,7 @@ TEXT ·addScaledAVX2(SB), NOSPLIT, $0-52
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l365:
+l369:
 	VMOVUPS     (AX)(BX*4), Y1
 	VFMADD231PS (CX)(BX*4), Y0, Y1
 	VMOVUPS     Y1, (AX)(BX*4)
@@ -12712,7 +12981,7 @@ l365:
 	VMOVUPS     Y1, 32(AX)(BX*4)
 	ADDQ        $0x00000010, BX
 	CMPQ        BX, DX
-	JLT         l365
+	JLT         l369
 	VZEROUPPER
 	RET
 
@@ -12726,7 +12995,7 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-52
 	VXORPS X2, X2, X2
 	XORQ   BX, BX
 
-l366:
+l370:
 	PREFETCHT1  4096(AX)(BX*4)
 	VMOVUPS     (AX)(BX*4), Y0
 	VFMADD231PS (CX)(BX*4), Y0, Y1
@@ -12735,7 +13004,7 @@ l366:
 	VFMADD231PS 32(CX)(BX*4), Y0, Y2
 	ADDQ        $0x00000010, BX
 	CMPQ        BX, DX
-	JLT         l366
+	JLT         l370
 	VADDPS      Y2, Y1, Y1
 	VPERM2F128  $0x01, Y1, Y1, Y2
 	VADDPS      Y2, Y1, Y1
@@ -12763,7 +13032,7 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-120
 	MOVQ         value_len+8(FP), SI
 	XORQ         DI, DI
 
-l367:
+l371:
 	PREFETCHT1   4096(AX)(DI*4)
 	PREFETCHT1   4096(CX)(DI*4)
 	PREFETCHT1   4096(DX)(DI*4)
@@ -12786,7 +13055,7 @@ l367:
 	VMOVUPS      Y8, (AX)(DI*4)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, SI
-	JLT          l367
+	JLT          l371
 	VZEROUPPER
 	RET
 

@@ -37,6 +37,8 @@ type Path struct {
 	softmax         func(s []float32, ld, rows, cols int, scale float32)
 	roughSoftmax    func(s []float32, ld, rows, cols int, scale float32)
 	softmaxBackward func(grad, p []float32, ld, rows, cols int, scale float32)
+	cell            func(out, state, gates, before, x, recurrent []float32)
+	cellBackward    func(xGrad, beforeGrad, stateGrad, outGrad, laterGrad, gates, before []float32)
 	dropout         func(dst, src []float32, counter, below uint32, scale float32)
 	addScaled       func(dst, src []float32, scale float32)
 	dot             func(a, b []float32) float32
@@ -57,6 +59,7 @@ func plain(panel int) *Path {
 		narrow: narrow, interleave: w.interleave, transpose: w.transpose, rotate: rotate, toBytes: toBytes,
 		gelu: gelu, roughGELU: gelu, geluBackward: geluBackward,
 		norm: norm, normBackward: normBackward, softmax: softmax, roughSoftmax: softmax, softmaxBackward: softmaxBackward,
+		cell: cell, cellBackward: cellBackward,
 		dropout: dropout, addScaled: addScaled, dot: dot, adam: adam,
 	}
 }

@@ -18,6 +18,7 @@ func vectorPaths() (paths []*Path) {
 			gelu: geluAVX512, roughGELU: roughGELUAVX512, geluBackward: geluBackwardAVX512,
 			norm: normAVX512, normBackward: normBackwardAVX512,
 			softmax: softmaxAVX512, roughSoftmax: roughSoftmaxAVX512, softmaxBackward: softmaxBackwardAVX512,
+			cell: cellAVX2, cellBackward: cellBackwardAVX2,
 			dropout: dropoutAVX512, addScaled: addScaledAVX512, dot: dotAVX512, adam: adamAVX512,
 		}
 		if x.HasAVX512BF16 && x.HasBMI2 {
@@ -34,6 +35,7 @@ func vectorPaths() (paths []*Path) {
 			gelu: geluAVX2, roughGELU: roughGELUAVX2, geluBackward: geluBackwardAVX2,
 			norm: normAVX2, normBackward: normBackwardAVX2,
 			softmax: softmaxAVX2, roughSoftmax: roughSoftmaxAVX2, softmaxBackward: softmaxBackwardAVX2,
+			cell: cellAVX2, cellBackward: cellBackwardAVX2,
 			dropout: dropoutAVX2, addScaled: addScaledAVX2, dot: dotAVX2, adam: adamAVX2,
 		})
 	}

@@ -45,6 +45,8 @@ type Pass interface {
 	// queries, the keys and the values. With first set, it gives only the row of
 	// each text's first token.
 	Attend(qkv Tensor, heads int, first bool, dropout float32) Tensor
+	// LSTM runs both directions over each text, from states of zero.
+	LSTM(x Tensor, l *LSTM) Tensor
 	// Norm normalises dropout(x) + skip. Skip may be nil, and then dropout is 0.
 	Norm(x, skip Tensor, n *Norm, dropout float32) Tensor
 	Dropout(x Tensor, rate float32) Tensor

@@ -91,6 +91,7 @@ const (
 	Mean             // the sum over the count
 	RootMean         // the sum over the count's square root
 	Max
+	Last // of an LSTM's rows, the last output of each direction
 )
 
 // Activation is a function of each row.

@@ -5,6 +5,7 @@ type Layers struct {
 	Embeddings []*Embedding
 	Linears    []*Linear
 	Params     []*Param
+	Recurrent  bool // there is an LSTM, whose layers are among Linears
 }
 
 // Trace finds the layers of networks by running them on no device.

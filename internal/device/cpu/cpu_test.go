@@ -94,14 +94,18 @@ func gradients(t *Trainer, b *nn.Batch, targets []float32) (loss float32, values
 // Dropout is on: its masks follow from the seed, so the loss is still a function.
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	b, targets := batch(5, 70, 1, 18)
+	matchFiniteDifferences(t, b, targets, map[string]*nn.Network{
+		"bert":       learnAll(network(t, "bert", 32, 2)),
+		"odd sizes":  learnAll(network(t, "roberta", 18, 3)),
+		"distilbert": learnAll(network(t, "distilbert", 32, 1)),
+		"low rank":   lowRank(network(t, "bert", 32, 2)),
+		"mean":       meanPooled(learnAll(network(t, "bert", 32, 2))),
+	})
+}
+
+func matchFiniteDifferences(t *testing.T, b *nn.Batch, targets []float32, nets map[string]*nn.Network) {
 	for _, path := range kernel.Paths() {
-		for name, net := range map[string]*nn.Network{
-			"bert":       learnAll(network(t, "bert", 32, 2)),
-			"odd sizes":  learnAll(network(t, "roberta", 18, 3)),
-			"distilbert": learnAll(network(t, "distilbert", 32, 1)),
-			"low rank":   lowRank(network(t, "bert", 32, 2)),
-			"mean":       meanPooled(learnAll(network(t, "bert", 32, 2))),
-		} {
+		for name, net := range nets {
 			trainer, r := must(NewTrainer(Settings{path, kernel.F32, 2}, net)), rand.New(rand.NewPCG(7, 8))
 			_, values, grads := gradients(trainer, b, targets)
 			for _, p := range nn.Trace(net).Params {
@@ -178,31 +182,34 @@ func TestALargeBatchIsTakenInParts(t *testing.T) {
 func TestScoresAgreeAndDependOnNoOtherText(t *testing.T) {
 	b, _ := batch(7, 88, 1, 33, 65, 16, 2, 49)
 	for _, shape := range [][2]int{{128, 4}, {36, 3}} {
-		net := lowRank(network(t, "roberta", shape[0], shape[1]))
-		want, got := make([]float32, len(b.Ends)*classes), make([]float32, len(b.Ends)*classes)
-		must(0, must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 1}, net)).Score(net, b, want, false))
-		for _, l := range nn.Trace(net).Linears {
-			l.Merge()
-		}
-		for _, path := range kernel.Paths() {
-			for kind, tolerance := range map[kernel.Type]float64{kernel.F32: 1e-4, kernel.BF16: 0.03, kernel.Int8: 0.08} {
-				s := Settings{path, kind, 3}
-				scorer := must(NewScorer(s, must(Pack(s, b, net)), net))
-				must(0, scorer.Score(net, b, got, false))
-				if d := distance(got, want); !(d < tolerance) {
-					t.Errorf("%s, %v, width %d: the scores are off by %v", path.Name, kind, shape[0], d)
-				}
-				s.Threads = 1
-				other := must(NewScorer(s, must(Pack(s, b, net)), net))
-				for i := range b.Ends {
-					var one nn.Batch
-					lo, hi := b.Span(i)
-					one.Add(b.Tokens[lo:hi])
-					for _, scorer := range []*Scorer{scorer, other} {
-						alone := make([]float32, classes)
-						if must(0, scorer.Score(net, &one, alone, true)); !slices.Equal(alone, got[i*classes:][:classes]) {
-							t.Errorf("%s, %v: text %d scores %v alone and %v in a batch", path.Name, kind, i, alone, got[i*classes:][:classes])
-						}
+		matchAloneAndTogether(t, b, lowRank(network(t, "roberta", shape[0], shape[1])))
+	}
+}
+
+func matchAloneAndTogether(t *testing.T, b *nn.Batch, net *nn.Network) {
+	want, got := make([]float32, len(b.Ends)*classes), make([]float32, len(b.Ends)*classes)
+	must(0, must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 1}, net)).Score(net, b, want, false))
+	for _, l := range nn.Trace(net).Linears {
+		l.Merge()
+	}
+	for _, path := range kernel.Paths() {
+		for kind, tolerance := range map[kernel.Type]float64{kernel.F32: 1e-4, kernel.BF16: 0.03, kernel.Int8: 0.08} {
+			s := Settings{path, kind, 3}
+			scorer := must(NewScorer(s, must(Pack(s, b, net)), net))
+			must(0, scorer.Score(net, b, got, false))
+			if d := distance(got, want); !(d < tolerance) {
+				t.Errorf("%s, %v, width %d: the scores are off by %v", path.Name, kind, nn.Trace(net).Params[0].Cols, d)
+			}
+			s.Threads = 1
+			other := must(NewScorer(s, must(Pack(s, b, net)), net))
+			for i := range b.Ends {
+				var one nn.Batch
+				lo, hi := b.Span(i)
+				one.Add(b.Tokens[lo:hi])
+				for _, scorer := range []*Scorer{scorer, other} {
+					alone := make([]float32, classes)
+					if must(0, scorer.Score(net, &one, alone, true)); !slices.Equal(alone, got[i*classes:][:classes]) {
+						t.Errorf("%s, %v: text %d scores %v alone and %v in a batch", path.Name, kind, i, alone, got[i*classes:][:classes])
 					}
 				}
 			}

@@ -69,6 +69,9 @@ func (p *pass) Dropout(in nn.Tensor, rate float32) nn.Tensor {
 // Pool implements nn.Pass.
 func (p *pass) Pool(in nn.Tensor, how nn.Pooling) nn.Tensor {
 	x := in.(*tensor)
+	if how == nn.Last {
+		return p.lastOutputs(x)
+	}
 	y := p.tensor(len(p.batch.Ends), x.Cols)
 	// Pooling that is a sum takes rows lo to hi of a text, each times weight.
 	terms := func(text int) (lo, hi int, weight float32) {

@@ -13,19 +13,23 @@ const batchTokens = 96
 // Scorer implements nn.Scorer on packed weights. Each core has a pass of its
 // own and scores whole batches, which beats sharing each batch between cores.
 type Scorer struct {
-	idle chan *pass
+	idle   chan *pass
+	tokens int // in a batch
 }
 
 // NewScorer returns a scorer for the networks from which Pack made block. It
 // keeps block and only reads it.
 func NewScorer(s Settings, block []uint32, nets ...*nn.Network) (*Scorer, error) {
-	w := newWeights(s)
-	if w.lay(nn.Trace(nets...), block) != len(block) {
+	w, layers := newWeights(s), nn.Trace(nets...)
+	if w.lay(layers, block) != len(block) {
 		return nil, errors.New("the packed weights do not fit the network")
 	}
-	scorer := &Scorer{make(chan *pass, s.Threads)}
+	scorer := &Scorer{make(chan *pass, s.Threads), batchTokens}
+	if layers.Recurrent {
+		scorer.tokens = recurrentTokens
+	}
 	for range s.Threads {
-		scorer.idle <- &pass{weights: w, reserve: 2 * batchTokens}
+		scorer.idle <- &pass{weights: w, reserve: 2 * scorer.tokens}
 	}
 	return scorer, nil
 }
@@ -53,7 +57,7 @@ func (s *Scorer) Score(net *nn.Network, b *nn.Batch, out []float32, alone bool) 
 }
 
 // Appetite implements nn.Scorer.
-func (s *Scorer) Appetite() (tokens, batches int) { return batchTokens, cap(s.idle) }
+func (s *Scorer) Appetite() (tokens, batches int) { return s.tokens, cap(s.idle) }
 
 // Close implements nn.Scorer.
 func (*Scorer) Close() error { return nil }

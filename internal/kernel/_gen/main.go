@@ -29,6 +29,8 @@ func main() {
 	narrow.gelu("gelu", 6, 5.6)
 	narrow.gelu("roughGELU", 3, 4.5)
 	narrow.geluBackward(6, 5.6)
+	narrow.cell()
+	narrow.cellBackward()
 
 	for _, v := range []*isa{wide, narrow} {
 		v.transpose()
