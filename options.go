@@ -69,6 +69,10 @@ func WithDownloadProgress(report func(file string, done, total int64)) Option {
 // a folder, or a hub name. Its weights must be the same.
 func WithEncoder(name string) Option { return func(o *options) { o.Encoder = name } }
 
+// WithVectors names the file of word vectors for the recipe "bilstm". With a
+// model that has vectors it says where they are now, and they must be the same.
+func WithVectors(path string) Option { return func(o *options) { o.Vectors = path } }
+
 // WithLabels renames a model's labels. A key is a label's name, and "0" also
 // stands for "LABEL_0". Labels that get the same name become one, with the sum
 // of their probabilities.

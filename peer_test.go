@@ -50,7 +50,7 @@ func fromHub(t *testing.T, name string, opts ...Option) *Model {
 }
 
 func logits(t *testing.T, m *Model, texts []string) (rows [][]float32) {
-	for _, a := range must(m.run(t.Context(), m.classify, texts)) {
+	for _, a := range must(m.run(t.Context(), m.engine.Classify, texts)) {
 		rows = append(rows, a.Values)
 	}
 	return rows

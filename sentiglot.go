@@ -13,7 +13,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,13 +31,11 @@ var errClosed = errors.New("the model is closed")
 // A Model scores texts. It is safe for concurrent use. What it gives for a text
 // is the same alone, in any batch and on any number of threads.
 type Model struct {
-	model           *model.Model
-	reader          *model.Reader
-	scorer          nn.Scorer
-	classify, embed *nn.Network
-	labels          []string
-	classOf         []int // each of the network's outputs
-	fingerprint     string
+	model       *model.Model
+	engine      model.Engine
+	labels      []string
+	classOf     []int // each of the network's outputs
+	fingerprint string
 
 	mu     sync.RWMutex // held for reading while the model's files are in use
 	closed bool
@@ -69,18 +66,9 @@ func (m *Model) load(ctx context.Context, o options) error {
 	if err := m.model.Load(ctx); err != nil {
 		return err
 	}
-	if m.reader, err = m.model.Reader(ctx); err != nil {
-		return err
-	}
-	m.model.Merge()
-	m.embed, m.classify = m.model.Embed(), m.model.Classify()
-	nets := []*nn.Network{m.embed}
-	if m.classify != nil {
-		nets = append(nets, m.classify)
-	}
 	m.labels, m.classOf = rename(m.model.Labels, o.labels)
 	m.fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, m.model.Digest, device, m.labels, m.classOf)))
-	m.scorer, err = m.model.Scorer(device, m.reader, nets...)
+	m.engine, err = m.model.Start(ctx, device)
 	return err
 }
 
@@ -107,8 +95,9 @@ func rename(old []string, names map[string]string) (labels []string, classOf []i
 // Labels returns the names of the classes, or nil for a bare encoder.
 func (m *Model) Labels() []string { return slices.Clone(m.labels) }
 
-// Dimension returns the length of the vectors that Embed gives.
-func (m *Model) Dimension() int { return m.embed.Outputs }
+// Dimension returns the length of the vectors that Embed gives, or 0 if the
+// model has none.
+func (m *Model) Dimension() int { return m.engine.Dimension() }
 
 // Fingerprint returns a text that changes whenever the model's answers would.
 func (m *Model) Fingerprint() string { return m.fingerprint }
@@ -136,10 +125,10 @@ func (r Result) Probability(class string) float64 {
 // Predict returns a result for each text. A text longer than the model's window
 // is scored in windows, whose logits are averaged.
 func (m *Model) Predict(ctx context.Context, texts []string) ([]Result, error) {
-	if m.classify == nil {
+	if m.labels == nil {
 		return nil, m.model.NoHead()
 	}
-	answers, err := m.run(ctx, m.classify, texts)
+	answers, err := m.run(ctx, m.engine.Classify, texts)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +143,7 @@ func (m *Model) Predict(ctx context.Context, texts []string) ([]Result, error) {
 		for j, share := range a.Values {
 			p[m.classOf[j]] += share
 		}
-		results[i] = Result{Label: m.labels[slices.Index(p, slices.Max(p))], Probabilities: p, labels: m.labels}
+		results[i] = Result{Label: m.labels[slices.Index(p, slices.Max(p))], Probabilities: p, Note: a.Note, labels: m.labels}
 		if a.Windows > 1 {
 			results[i].Note = fmt.Sprintf("long text: scored in %d windows", a.Windows)
 		}
@@ -165,32 +154,27 @@ func (m *Model) Predict(ctx context.Context, texts []string) ([]Result, error) {
 // Embed returns a vector for each text: by the encoder's own pooling, or the
 // mean of its tokens where it names none. A long text gets its windows' mean.
 func (m *Model) Embed(ctx context.Context, texts []string) ([][]float32, error) {
-	answers, err := m.run(ctx, m.embed, texts)
+	if m.Dimension() == 0 {
+		return nil, fmt.Errorf("%s is a model of the recipe %s, which gives no vectors; name an encoder, such as small", m.model.Name, m.model.Recipe)
+	}
+	answers, err := m.run(ctx, m.engine.Embed, texts)
 	if err != nil {
 		return nil, err
 	}
 	vectors := make([][]float32, len(texts))
 	for i, a := range answers {
-		if vectors[i] = a.Values; a.Windows > 1 && m.model.Sentence.Unit() {
-			var length float64
-			for _, x := range a.Values {
-				length = math.Hypot(length, float64(x))
-			}
-			for j := range a.Values {
-				a.Values[j] /= float32(max(length, 1e-12))
-			}
-		}
+		vectors[i] = a.Values
 	}
 	return vectors, nil
 }
 
-func (m *Model) run(ctx context.Context, net *nn.Network, texts []string) ([]model.Answer, error) {
+func (m *Model) run(ctx context.Context, score func(context.Context, []string) ([]model.Answer, error), texts []string) ([]model.Answer, error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	if m.closed {
 		return nil, errClosed
 	}
-	return m.reader.Run(ctx, m.scorer, net, texts)
+	return score(ctx, texts)
 }
 
 // Close waits for calls in progress and releases the model's files.
@@ -201,5 +185,5 @@ func (m *Model) Close() error {
 		return nil
 	}
 	m.closed = true
-	return errors.Join(m.scorer.Close(), m.model.Close())
+	return errors.Join(m.engine.Close(), m.model.Close())
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sentiglot/sentiglot/internal/atomicfile"
 	"github.com/sentiglot/sentiglot/internal/model"
+	"github.com/sentiglot/sentiglot/internal/prepare"
 	"github.com/sentiglot/sentiglot/internal/recipe"
 	"github.com/sentiglot/sentiglot/internal/train"
 	"github.com/sentiglot/sentiglot/metrics"
@@ -38,14 +39,20 @@ type Training struct {
 	// From is the model or encoder to start from, named as for Open. Its head is
 	// kept if it knows the examples' labels.
 	From string
-	// Recipe is "finetune" (the default), "lora" or "head".
+	// Recipe is "finetune" (the default), "lora", "head", "bilstm", "svm" or "ngram".
+	// The last three take no encoder.
 	Recipe string
+	// Preparation names what is done to each text first, here and whenever the
+	// model is used. The default is the starting model's, or else the recipe's.
+	Preparation string
 	// Epochs, Batch and Rate default to what suits the recipe, encoder and data.
 	Epochs, Batch int
 	Rate          float64
 	// Rank is that of new low-rank updates; the default is 16.
 	Rank int
-	Seed uint64
+	// Hidden gives the head a hidden layer of so many units.
+	Hidden int
+	Seed   uint64
 	// ClassWeights, if not nil, replaces the default weights, which favour rare
 	// classes. A class that it leaves out has the weight 1.
 	ClassWeights map[string]float64
@@ -112,7 +119,7 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 	defer folder.Close()
 	atomicfile.Sweep(path)
 
-	m, err := model.Open(ctx, t.From, o.Options)
+	m, err := t.start(ctx, how, o.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +129,7 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 	}
 	report := &Report{Recipe: t.Recipe, Labels: data.Labels, Rows: len(data.All()) - len(data.Dev), CrossValidated: data.Dev == nil}
 	job := &train.Job{Data: data, Report: t.Progress}
-	defaults := how.Defaults(m.Config.Width, report.Rows)
+	defaults := how.Defaults(m, report.Rows)
 	if job.Settings, err = t.settings(defaults, data.Labels); err != nil {
 		return nil, err
 	}
@@ -130,12 +137,12 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 		return nil, err
 	}
 	var finish func() error
-	start := recipe.Start{Model: m, Data: data, Device: device, Random: rand.New(rand.NewPCG(t.Seed, 0)), Rank: t.Rank, Report: t.Progress}
+	start := recipe.Start{Model: m, Data: data, Device: device, Random: rand.New(rand.NewPCG(t.Seed, 0)), Options: t.options(), Report: t.Progress}
 	if job.Learner, finish, err = how.Prepare(ctx, start); err != nil {
 		return nil, err
 	}
 	defer job.Trainer.Close()
-	states, found, err := folder.For(job, t.Resume, t.Recipe, t.Rank, m.Digest, device.Type)
+	states, found, err := folder.For(job, t.Resume, t.Recipe, start.Options, m.Preparation, m.Digest, m.Vectors.Checksum, device.Type)
 	if err != nil {
 		return nil, err
 	} else if found {
@@ -185,10 +192,39 @@ func (t *Training) check() (recipe.Recipe, error) {
 	if !ok {
 		return how, fmt.Errorf("there is no recipe %q; choose one of %s", t.Recipe, strings.Join(slices.Sorted(maps.Keys(recipe.All)), ", "))
 	}
-	if min(t.Epochs, t.Batch, t.Rank) < 0 || t.Rank > maxRank || t.Epochs > maxEpochs || !(t.Rate >= 0 && t.Rate <= math.MaxFloat32) {
-		return how, fmt.Errorf("epochs, batch, rate and rank must be positive, with at most %d epochs and a rank of %d", maxEpochs, maxRank)
+	if min(t.Epochs, t.Batch, t.Rank, t.Hidden) < 0 || max(t.Rank, t.Hidden) > maxRank || t.Epochs > maxEpochs || !(t.Rate >= 0 && t.Rate <= math.MaxFloat32) {
+		return how, fmt.Errorf("epochs, batch, rate, rank and hidden must be positive, with at most %d epochs and %d for the last two", maxEpochs, maxRank)
 	}
-	return how, nil
+	t.Preparation = strings.ToLower(strings.ReplaceAll(t.Preparation, " ", ""))
+	if _, err := prepare.Parse(cmp.Or(t.Preparation, prepare.None)); err != nil {
+		return how, err
+	}
+	return how, how.Check(t.Recipe, t.options())
+}
+
+func (t *Training) options() recipe.Options { return recipe.Options{Rank: t.Rank, Hidden: t.Hidden} }
+
+// start returns the model that training starts from.
+func (t *Training) start(ctx context.Context, how recipe.Recipe, o model.Options) (m *model.Model, err error) {
+	if how.Whole && t.From == "" {
+		m = model.New(o)
+		m.Recipe, m.Preparation = t.Recipe, cmp.Or(how.Preparation, m.Preparation)
+	} else if m, err = model.Open(ctx, t.From, o); err != nil {
+		return nil, err
+	}
+	m.Preparation = cmp.Or(t.Preparation, m.Preparation)
+	switch {
+	case how.Whole && m.Recipe != t.Recipe:
+		err = fmt.Errorf("the recipe %s takes no encoder, and cannot start from %s; leave out --model and --encoder", t.Recipe, m.Name)
+	case !how.Whole && m.Encoder == nil:
+		err = fmt.Errorf("%s has no encoder for the recipe %s; to go on from it, add --recipe %s", m.Name, t.Recipe, m.Recipe)
+	case !how.Whole && !how.Frozen && m.BERT() == nil:
+		err = fmt.Errorf("the encoder of %s cannot learn; use --recipe head", m.Name)
+	default:
+		return m, nil
+	}
+	m.Close()
+	return nil, err
 }
 
 // settings lays the user's choices over a recipe's defaults.
@@ -232,7 +268,7 @@ func scoreStart(ctx context.Context, start *model.Model, data *train.Data, opts 
 	for _, row := range data.Judged() {
 		texts = append(texts, row.Text)
 	}
-	answers, err := m.run(ctx, m.classify, texts)
+	answers, err := m.run(ctx, m.engine.Classify, texts)
 	if err != nil {
 		return nil, err
 	}

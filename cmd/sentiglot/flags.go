@@ -20,15 +20,16 @@ import (
 
 // modelFlags choose a model and how to run it.
 type modelFlags struct {
-	name, encoder string
-	precision     sentiglot.Precision
-	threads       uint
+	name, encoder, vectors string
+	precision              sentiglot.Precision
+	threads                uint
 }
 
-// register adds --model, --encoder and the engine's flags.
+// register adds --model, --encoder, --vectors and the engine's flags.
 func (f *modelFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.name, "model", "m", "small", "a ready `MODEL`, a model file, a Hugging Face folder, or a hub name with optional @revision")
 	cmd.Flags().StringVar(&f.encoder, "encoder", "", "the `FOLDER` or hub name of the model's encoder, if it has moved since training")
+	cmd.Flags().StringVar(&f.vectors, "vectors", "", "the `FILE` of the model's word vectors, if it has moved since training")
 	f.registerEngine(cmd)
 }
 
@@ -56,8 +57,8 @@ func (f *modelFlags) options() []sentiglot.Option {
 // open opens the named model, which is f.name for that of --model.
 func (f *modelFlags) open(ctx context.Context, name string, more ...sentiglot.Option) (*sentiglot.Model, error) {
 	defer clearProgress()
-	if f.encoder != "" && name == f.name {
-		more = append(more, sentiglot.WithEncoder(f.encoder))
+	if name == f.name {
+		more = append(more, sentiglot.WithEncoder(f.encoder), sentiglot.WithVectors(f.vectors))
 	}
 	return sentiglot.Open(ctx, name, append(f.options(), more...)...)
 }

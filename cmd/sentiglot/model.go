@@ -30,7 +30,7 @@ func modelCommand() *cobra.Command {
 
 // finding returns how to find a model for a command that does not run it.
 func (f *modelFlags) finding() model.Options {
-	return model.Options{Hub: hub.Client{Progress: downloadProgress()}, Cache: model.DefaultCache(), Encoder: f.encoder}
+	return model.Options{Hub: hub.Client{Progress: downloadProgress()}, Cache: model.DefaultCache(), Encoder: f.encoder, Vectors: f.vectors}
 }
 
 func listModels(*cobra.Command, []string) error {
@@ -41,7 +41,7 @@ func listModels(*cobra.Command, []string) error {
 	var list strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(model.Ready)) {
 		h, _ := model.Peek(name)
-		fmt.Fprintf(&list, "%s\tready, on %s\n", name, h.Encoder.Name)
+		fmt.Fprintf(&list, "%s\tready, on %s\n", name, cmp.Or(h.Encoder.Name, "no encoder"))
 	}
 	for _, entry := range cached {
 		fmt.Fprintf(&list, "%s\tdownloaded, %d MB\n", entry.Repo, entry.Bytes/1e6)
@@ -65,8 +65,7 @@ func infoCommand() *cobra.Command {
 					return err
 				}
 				defer m.Close()
-				c := m.Config
-				h, network = m.Header, fmt.Sprintf("%s, %d layers, %d wide, in windows of %d tokens", c.Type, c.Layers, c.Width, c.Window())
+				h, network = m.Header, m.Encoder.String()
 			}
 			if asJSON {
 				return printJSON(h)
@@ -92,7 +91,9 @@ func formatHeader(name, network string, h model.Header) string {
 	line("recipe", h.Recipe)
 	line("encoder", h.Encoder.Name)
 	line("commit", h.Encoder.Commit)
-	line("sha256", h.Encoder.Checksum)
+	line("vectors", h.Vectors.Name)
+	line("sha256", cmp.Or(h.Encoder.Checksum, h.Vectors.Checksum))
+	line("settings", string(h.Settings))
 	if h.Standalone {
 		line("standalone", "yes: the file holds the encoder")
 	}

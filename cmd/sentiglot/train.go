@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -51,17 +52,21 @@ and keeps that model's head if it knows the files' labels.`,
 	flags.StringVarP(&f.output, "output", "o", "", "write the model to this `FILE`")
 	flags.StringVarP(&f.model.name, "model", "m", "", "continue from this `MODEL` (default small)")
 	flags.StringVar(&f.model.encoder, "encoder", "", "start from this `ENCODER`, a folder or hub name; with --model, where that model's encoder is")
-	flags.Func("recipe", "what learns: `finetune|lora|head` (default finetune)", func(value string) error {
-		if f.Recipe = strings.ToLower(value); recipe.All[f.Recipe].Prepare == nil {
-			return errors.New("use finetune, lora or head")
+	flags.StringVar(&f.model.vectors, "vectors", "", "the `FILE` of word vectors for bilstm; with --model, where that model's are")
+	recipes := slices.Sorted(maps.Keys(recipe.All))
+	flags.Func("recipe", "what learns: `"+strings.Join(recipes, "|")+"` (default finetune)", func(value string) error {
+		if f.Recipe = strings.ToLower(value); !slices.Contains(recipes, f.Recipe) {
+			return errors.New("use one of " + strings.Join(recipes, ", "))
 		}
 		return nil
 	})
+	flags.StringVar(&f.Preparation, "preparation", "", "take each text through these `STEPS` first, here and in use: none, lowercase, mask, clean or tweetmotif, with commas between")
 	flags.StringArrayVar(&f.then, "then", nil, "learn this `FILE` afterwards, as a further stage; may be repeated")
 	flags.StringArrayVar(&f.dev, "dev", nil, "choose a state and calibrate on this `FILE`, and hold nothing out; may be repeated")
 	positive(cmd, &f.Epochs, "epochs", "pass over the rows `N` times")
 	positive(cmd, &f.Batch, "batch", "learn `N` rows in a step")
 	positive(cmd, &f.Rank, "rank", "give new low-rank updates the rank `N` (default 16)")
+	positive(cmd, &f.Hidden, "hidden", "give a head or an ngram model a hidden layer of `N` units")
 	positive(cmd, &f.Rate, "lr", "the highest learning `RATE`")
 	flags.Uint64Var(&f.Seed, "seed", 0, "the seed `N` of the split, the order and the dropout")
 	flags.StringVar(&f.weightColumn, "weight-column", "", "the `COLUMN` that says how much each row counts")
@@ -141,7 +146,7 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := f.read(cmd.Context(), paths); err != nil {
 		return err
 	}
-	options := f.model.options()
+	options := append(f.model.options(), sentiglot.WithVectors(f.model.vectors))
 	if f.From = cmp.Or(f.model.name, f.model.encoder); f.model.name != "" {
 		options = append(options, sentiglot.WithEncoder(f.model.encoder))
 	}

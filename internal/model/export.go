@@ -3,7 +3,6 @@ package model
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"github.com/sentiglot/sentiglot/internal/atomicfile"
 	"github.com/sentiglot/sentiglot/internal/encoder/bert"
 	"github.com/sentiglot/sentiglot/internal/nn"
+	"github.com/sentiglot/sentiglot/internal/prepare"
 	"github.com/sentiglot/sentiglot/internal/weights"
 )
 
@@ -23,6 +23,9 @@ var Exports = map[string]func(*Model, context.Context, string) error{"hf": (*Mod
 func (m *Model) loadForExport(ctx context.Context, path string) error {
 	if m.Labels == nil {
 		return m.NoHead()
+	}
+	if m.BERT() == nil {
+		return fmt.Errorf("%s is no transformer, so it cannot be exported; copy its file, with any encoder or vectors that `model info` names", m.Name)
 	}
 	if err := m.NotAt(path); err != nil {
 		return err
@@ -51,25 +54,26 @@ func (m *Model) exportFolder(ctx context.Context, folder string) error {
 	if err := m.loadForExport(ctx, folder); err != nil {
 		return err
 	}
-	if m.Classifier != nil && m.Preparation != asGiven {
-		return errors.New("the model puts texts in lower case first, which a transformers folder cannot say")
+	b := m.BERT()
+	if m.Preparation != prepare.None && (m.Preparation != prepare.LowerCase || b.Classifier != nil) {
+		return fmt.Errorf("the model has the preparation %s, which a transformers folder cannot say; use --format standalone", m.Preparation)
 	}
-	files, err := m.files(ctx)
+	files, err := b.files(ctx)
 	if err != nil {
 		return err
 	}
 	m.Merge()
 	tensors := map[string][]weights.Entry{}
-	if m.Classifier != nil {
-		m.Classifier.Out.Scale(1 / m.Temperature)
+	if b.Classifier != nil {
+		b.Classifier.Out.Scale(1 / m.Temperature)
 	} else if err := m.addHeadModule(files); err != nil {
 		return err
 	}
 	for _, p := range nn.Trace(m.Classify()).Params {
 		for _, e := range weights.Foreign(p) {
 			module := path.Dir(e.Name)
-			if e.Name = path.Base(e.Name); m.Classifier == nil {
-				e.Name = strings.TrimPrefix(e.Name, m.Config.Prefix())
+			if e.Name = path.Base(e.Name); b.Classifier == nil {
+				e.Name = strings.TrimPrefix(e.Name, b.Config.Prefix())
 			}
 			tensors[module] = append(tensors[module], e)
 		}
@@ -81,6 +85,7 @@ func (m *Model) exportFolder(ctx context.Context, folder string) error {
 }
 
 func (m *Model) exportConfig(original []byte) ([]byte, error) {
+	b := m.BERT()
 	var config map[string]any
 	if err := json.Unmarshal(original, &config); err != nil {
 		return nil, err
@@ -92,28 +97,35 @@ func (m *Model) exportConfig(original []byte) ([]byte, error) {
 	for _, key := range []string{"_name_or_path", "num_labels", "_num_labels", "problem_type", "torch_dtype"} {
 		delete(config, key)
 	}
-	config["architectures"], config["dtype"] = []string{m.Config.Class(m.Classifier != nil)}, "float32"
+	config["architectures"], config["dtype"] = []string{b.Config.Class(b.Classifier != nil)}, "float32"
 	config["id2label"], config["label2id"] = names, numbers
 	return json.MarshalIndent(config, "", "  ")
 }
 
-// addHeadModule makes the head one more dense module of a sentence encoder.
+// addHeadModule makes each layer of the head one more dense module of a sentence encoder.
 func (m *Model) addHeadModule(files map[string][]byte) error {
+	b := m.BERT()
 	const types = "sentence_transformers.models."
 	modules := []bert.Module{{Name: "0", Type: types + "Transformer"}, {Index: 1, Name: "1", Path: "1_Pooling", Type: types + "Pooling"}}
-	configs := map[string]any{"sentence_bert_config.json": map[string]any{"max_seq_length": m.Config.Window(), "do_lower_case": m.Sentence.Lower}}
+	configs := map[string]any{"sentence_bert_config.json": map[string]any{"max_seq_length": b.Config.Window(), "do_lower_case": m.Preparation == prepare.LowerCase}}
 	if files["modules.json"] == nil {
-		configs["1_Pooling/config.json"] = map[string]any{"word_embedding_dimension": m.Config.Width, "pooling_mode_mean_tokens": true}
+		configs["1_Pooling/config.json"] = map[string]any{"word_embedding_dimension": b.Config.Width, "pooling_mode_mean_tokens": true}
 	} else if err := json.Unmarshal(files["modules.json"], &modules); err != nil {
 		return err
 	}
-	folder := fmt.Sprint(len(modules), "_Dense")
-	configs["modules.json"] = append(modules, bert.Module{Index: len(modules), Name: fmt.Sprint(len(modules)), Path: folder, Type: types + "Dense"})
-	configs[folder+"/config.json"] = map[string]any{
-		"in_features": m.Sentence.Width, "out_features": len(m.Labels), "bias": true, "activation_function": "torch.nn.modules.linear.Identity",
-	}
 	m.Linear.Scale(1 / m.Temperature)
-	m.Linear.Weight.Foreign, m.Linear.Bias.Foreign = []string{folder + "/linear.weight"}, []string{folder + "/linear.bias"}
+	for _, l := range m.head() {
+		folder, activation := fmt.Sprint(len(modules), "_Dense"), "linear.Identity"
+		if l == m.Hidden {
+			activation = "activation.ReLU"
+		}
+		modules = append(modules, bert.Module{Index: len(modules), Name: fmt.Sprint(len(modules)), Path: folder, Type: types + "Dense"})
+		configs[folder+"/config.json"] = map[string]any{
+			"in_features": l.Weight.Cols, "out_features": l.Weight.Rows, "bias": true, "activation_function": "torch.nn.modules." + activation,
+		}
+		l.Weight.Foreign, l.Bias.Foreign = []string{folder + "/linear.weight"}, []string{folder + "/linear.bias"}
+	}
+	configs["modules.json"] = modules
 	var err error
 	for name, config := range configs {
 		if files[name], err = json.MarshalIndent(config, "", "  "); err != nil {

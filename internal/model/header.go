@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sentiglot/sentiglot/internal/prepare"
 	"github.com/sentiglot/sentiglot/internal/weights"
 )
 
@@ -18,7 +19,7 @@ const Format = 1
 // headerKey is the key of the header in a model file's safetensors metadata.
 const headerKey = "sentiglot"
 
-// The recipes.
+// The recipes that start from an encoder.
 const (
 	Finetune = "finetune"
 	LoRA     = "lora"
@@ -31,25 +32,23 @@ type Header struct {
 	Format int      `json:"format,omitempty"`
 	Recipe string   `json:"recipe,omitempty"`
 	Labels []string `json:"labels"`
-	// Preparation is what is done to a text before it is tokenized.
+	// Preparation names the steps that a text takes before it is tokenized.
 	Preparation string `json:"preparation"`
 	// Temperature divides the logits, which calibrates the probabilities.
 	Temperature float32 `json:"temperature"`
 	// Training describes each run that made the model, the earliest first.
 	Training []Training `json:"training,omitempty"`
-	Encoder  Reference  `json:"encoder"`
+	Encoder  Reference  `json:"encoder,omitzero"`
+	// Vectors names the word vectors of a model that reads them.
+	Vectors Reference `json:"vectors,omitzero"`
+	// Settings belongs to the recipe, for what its tensors do not tell.
+	Settings json.RawMessage `json:"settings,omitempty"`
 	// Standalone means that the file holds the encoder too, and Encoder only
 	// says where that began.
 	Standalone bool `json:"standalone,omitempty"`
 }
 
-// The preparations.
-const (
-	asGiven   = "none"
-	lowerCase = "lowercase"
-)
-
-// Reference names an encoder.
+// Reference names an encoder or word vectors.
 type Reference struct {
 	Name     string `json:"name"` // on the hub, or a full path
 	Commit   string `json:"commit,omitempty"`
@@ -74,7 +73,8 @@ func readHeader(f *weights.File) (h Header, err error) {
 		return h, fmt.Errorf("%s is not a sentiglot model; for a Hugging Face checkpoint, name its folder", f.Name)
 	}
 	err = json.Unmarshal([]byte(text), &h)
-	known := slices.Contains([]string{Finetune, LoRA, Head}, h.Recipe) && slices.Contains([]string{asGiven, lowerCase}, h.Preparation)
+	_, unknown := prepare.Parse(h.Preparation)
+	known := unknown == nil && (slices.Contains([]string{Finetune, LoRA, Head}, h.Recipe) || wholes[h.Recipe] != nil)
 	switch {
 	case h.Format > Format, err == nil && h.Format > 0 && !known:
 		return h, fmt.Errorf("%s was written by a newer sentiglot; upgrade to open it", f.Name)

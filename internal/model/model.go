@@ -3,19 +3,19 @@ package model
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"sync"
 
 	"github.com/sentiglot/sentiglot/internal/cache"
-	"github.com/sentiglot/sentiglot/internal/encoder/bert"
 	"github.com/sentiglot/sentiglot/internal/hub"
 	"github.com/sentiglot/sentiglot/internal/nn"
+	"github.com/sentiglot/sentiglot/internal/prepare"
 	"github.com/sentiglot/sentiglot/internal/weights"
 )
 
@@ -28,6 +28,8 @@ type Options struct {
 	Cache string
 	// Encoder is where a model file's encoder is now, if not where it was.
 	Encoder string
+	// Vectors is the same for its word vectors, or else those of a new model.
+	Vectors string
 }
 
 // DefaultCache returns the user's folder for packed weights, or "".
@@ -45,23 +47,19 @@ func DefaultCache() string {
 type Model struct {
 	Name string
 	Header
-	Config *bert.Config
 
-	Encoder  *bert.Encoder
-	Sentence *bert.Sentence
-	// At most one of the two heads is set.
-	Classifier *bert.Classifier
-	Linear     *nn.Linear // on the sentence vector
+	// A model is an encoder, with a head or none, or else a whole of its own kind.
+	Encoder        Encoder
+	Hidden, Linear *nn.Linear // the head on the sentence vector; Hidden may be nil
+	Whole          Whole
 
 	// Digest changes with any of the weights as loaded, or what describes them.
 	Digest string
 
-	merged   []*nn.Param // low-rank updates that are now part of the weights
-	compiled []byte      // the tokenizer
-	options  Options
-	own      *weights.File // what was trained, in a model that refers to its encoder
-	place    string        // of the model itself, on disk
-	source   *source
+	options Options
+	own     *weights.File // what was trained, in a model that refers to its encoder
+	place   string        // of the model itself, on disk
+	source  *source       // of its encoder or word vectors, if it has any
 
 	mu     sync.Mutex
 	blocks []*cache.Block
@@ -85,11 +83,19 @@ func Open(ctx context.Context, name string, o Options) (*Model, error) {
 	return m, nil
 }
 
+// New returns a model that holds nothing, for a recipe to make a whole of.
+func New(o Options) *Model {
+	return &Model{Header: Header{Preparation: prepare.None, Temperature: 1}, options: o}
+}
+
+// foreignFile reports whether a file's name is that of a PyTorch checkpoint.
+func foreignFile(name string) bool { return strings.EqualFold(filepath.Ext(name), ".pt") }
+
 // openOwn opens the model if it is one of ours.
 func (m *Model) openOwn() (err error) {
 	if data, ok := Ready[m.Name]; ok {
 		m.own, err = weights.New(m.Name, strings.NewReader(data), int64(len(data)))
-	} else if info, statErr := os.Stat(m.Name); statErr == nil && !info.IsDir() {
+	} else if info, statErr := os.Stat(m.Name); statErr == nil && !info.IsDir() && !foreignFile(m.Name) {
 		m.place, _ = filepath.Abs(m.Name)
 		m.own, err = weights.Open(m.Name)
 	} else if m.Name == Default && statErr != nil {
@@ -102,7 +108,7 @@ func (m *Model) openOwn() (err error) {
 }
 
 func (m *Model) open(ctx context.Context) (err error) {
-	if err := m.openOwn(); err != nil {
+	if err := m.openOwn(); err != nil || wholes[m.Recipe] != nil {
 		return err
 	}
 	encoder := m.Name
@@ -115,25 +121,25 @@ func (m *Model) open(ctx context.Context) (err error) {
 			return fmt.Errorf("its encoder is no longer at %s; say where it is with --encoder", encoder)
 		}
 	}
-	if m.source, err = findSource(ctx, encoder, m.options); err != nil {
-		return err
+	if m.Format == 0 {
+		m.Header = Header{Preparation: prepare.None, Temperature: 1}
 	}
-	m.place = cmp.Or(m.place, m.source.place)
-	config, err := m.source.describe(ctx, "config.json")
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s has no config.json, so it is not a transformers checkpoint", m.source.Name)
-	} else if err != nil {
-		return err
+	for _, open := range encoders {
+		if m.Encoder, err = open(ctx, m, encoder); err != nil {
+			return err
+		} else if m.Encoder != nil {
+			break
+		}
 	}
-	if m.Config, err = bert.ParseConfig(config); err == nil && m.Format == 0 {
-		m.Header = Header{Labels: m.Config.Labels(), Preparation: asGiven, Temperature: 1, Encoder: m.source.Reference}
+	if m.place = cmp.Or(m.place, m.source.place); m.Format == 0 {
+		m.Header.Encoder = m.source.Reference
 	}
-	return err
+	return nil
 }
 
 // explain says which model an error is about and, for a damaged one, what to do.
 func (m *Model) explain(err error) error {
-	if errors.Is(err, weights.ErrDamaged) {
+	if errors.Is(err, weights.ErrDamaged) && !strings.Contains(err.Error(), "\n") { // A second line is a remedy.
 		remedy := "copy it again from where it came"
 		if m.source != nil && m.source.snapshot != nil && strings.Contains(err.Error(), m.source.place) {
 			remedy = "fetch it again with: sentiglot model pull " + m.Name
@@ -146,66 +152,58 @@ func (m *Model) explain(err error) error {
 	return fmt.Errorf("model %s: %w", m.Name, err)
 }
 
-// loader returns a loader of the model's tensors: its own first, then its encoder's.
-func (m *Model) loader(ctx context.Context) *nn.Loader {
-	l := new(nn.Loader)
-	oldNames := strings.NewReplacer("LayerNorm.weight", "LayerNorm.gamma", "LayerNorm.bias", "LayerNorm.beta")
-	l.Find = func(name string) (nn.Values, []int) {
-		if m.own != nil && m.own.Tensors[name] != nil {
-			return m.own.Tensors[name], m.own.Tensors[name].Shape
-		}
-		if l.Err != nil {
-			return nil, nil
-		}
-		var f *weights.File
-		if f, l.Err = m.source.weights(ctx, path.Dir(name)); l.Err != nil {
-			return nil, nil
-		}
-		name = path.Base(name)
-		for _, name := range []string{name, strings.TrimPrefix(name, m.Config.Prefix())} {
-			if t := cmp.Or(f.Tensors[name], f.Tensors[oldNames.Replace(name)]); t != nil {
-				return t, t.Shape
-			}
-		}
-		return nil, nil
-	}
-	return l
-}
-
 // Load declares the networks and verifies their weights, which it downloads if
 // need be.
 func (m *Model) Load(ctx context.Context) (err error) {
-	l := m.loader(ctx)
-	m.Encoder = bert.Load(m.Config, l)
-	m.Sentence = m.Encoder.Mean()
-	if m.Labels != nil && m.Recipe != Head {
-		m.Classifier = m.Encoder.LoadClassifier(l, len(m.Labels))
-	} else if m.Sentence, err = m.Encoder.LoadSentence(func(name string) ([]byte, error) { return m.source.describe(ctx, name) }, l); err != nil {
-		return m.explain(err)
+	h := sha256.New()
+	if m.own != nil {
+		if err := cmp.Or(m.own.Verify(), m.own.Sample(h)); err != nil {
+			return m.explain(err)
+		}
 	}
-	if m.Recipe == Head && m.Labels != nil {
-		m.Linear = l.Linear(nn.Linear{Exact: true}, Head, len(m.Labels), m.Sentence.Width)
+	if m.Encoder == nil {
+		m.Whole, err = wholes[m.Recipe](ctx, m)
+	} else if err = m.Encoder.Load(ctx); err == nil {
+		err = cmp.Or(m.checkEncoder(), m.loadHead())
 	}
-	if m.Sentence.Lower {
-		m.Preparation = lowerCase
+	if m.source != nil {
+		err = cmp.Or(err, m.source.digest(h))
 	}
-	if l.Err != nil {
-		return m.explain(l.Err)
+	m.Digest = fmt.Sprintf("%x", h.Sum(nil))
+	return m.explain(err)
+}
+
+// checkEncoder refuses an encoder other than the one that the model was trained on.
+func (m *Model) checkEncoder() error {
+	if want := m.Header.Encoder.Checksum; m.own != nil && m.source.Checksum != want {
+		return fmt.Errorf("the encoder at %s is not the one that it was trained on, whose weights have the SHA-256 %s; name that one with --encoder", m.source.Name, want)
 	}
-	// On a model's first use each of these takes a while.
-	tokenizer := make(chan error)
-	go func() { tokenizer <- m.loadTokenizer(ctx) }()
-	err = m.verify(ctx)
-	return cmp.Or(err, <-tokenizer)
+	return nil
 }
 
 // Fetch loads the model and has its tokenizer's files at hand too.
 func (m *Model) Fetch(ctx context.Context) error {
-	if err := m.Load(ctx); err != nil {
+	if err := m.Load(ctx); err != nil || m.BERT() == nil {
 		return err
 	}
-	_, err := m.compile(ctx)
+	_, err := m.BERT().compile(ctx)
 	return m.explain(err)
+}
+
+// stored finds a tensor of the model's own file, as nn.Loader.Find does.
+func (m *Model) stored(name string) (nn.Values, []int) {
+	if file := m.File(); file != nil && file.Tensors[name] != nil {
+		return file.Tensors[name], file.Tensors[name].Shape
+	}
+	return nil, nil
+}
+
+// File returns the model's own file, or nil for someone else's checkpoint.
+func (m *Model) File() *weights.File {
+	if m.own == nil && m.source != nil {
+		return m.source.file
+	}
+	return m.own
 }
 
 // ErrNoHead marks a bare encoder where a classifier is needed.
@@ -216,34 +214,14 @@ func (m *Model) NoHead() error {
 	return fmt.Errorf("%s is %w\ntrain one: sentiglot train labelled.csv --encoder %[1]s -o my.model", m.Name, ErrNoHead)
 }
 
-// Embed returns the network from tokens to sentence vectors.
-func (m *Model) Embed() *nn.Network { return m.Encoder.Embed(m.Sentence) }
-
-// Classify returns the network from tokens to logits, or nil for a bare encoder.
-func (m *Model) Classify() *nn.Network {
-	if m.Classifier != nil {
-		return m.Encoder.Classify(m.Classifier)
-	} else if m.Linear == nil {
-		return nil
-	}
-	embed := m.Embed()
-	return &nn.Network{Outputs: len(m.Labels), Forward: func(p nn.Pass) nn.Tensor { return m.Linear.Forward(p, embed.Forward(p)) }}
-}
-
-// Merge folds any low-rank updates into the weights.
-func (m *Model) Merge() {
-	for _, l := range m.Encoder.Linears() {
-		if l.Down != nil {
-			m.merged = append(m.merged, l.Down.Weight, l.Up.Weight)
-			l.Merge()
-		}
-	}
-}
-
 // NotAt returns an error if writing to path would replace what the model is read from.
 func (m *Model) NotAt(path string) error {
 	target, err := os.Stat(path)
-	for _, place := range []string{m.place, m.source.place, filepath.Join(m.source.place, weightsFile)} {
+	places := []string{m.place, m.options.Vectors, m.Vectors.Name}
+	if m.source != nil {
+		places = append(places, m.source.place, filepath.Join(m.source.place, weightsFile))
+	}
+	for _, place := range places {
 		if info, _ := os.Stat(place); err == nil && os.SameFile(info, target) {
 			return fmt.Errorf("the output %s is what the model is read from; choose another name", path)
 		}
@@ -258,6 +236,11 @@ func (m *Model) Close() (err error) {
 	}
 	if m.source != nil {
 		err = errors.Join(err, m.source.close())
+	}
+	for _, part := range []any{m.Encoder, m.Whole} {
+		if c, ok := part.(io.Closer); ok {
+			err = errors.Join(err, c.Close())
+		}
 	}
 	for _, b := range m.blocks {
 		err = errors.Join(err, b.Close())

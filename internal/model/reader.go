@@ -10,34 +10,44 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sentiglot/sentiglot/internal/nn"
-	"github.com/sentiglot/sentiglot/internal/tokenize"
+	"github.com/sentiglot/sentiglot/internal/prepare"
 )
 
 // A Reader turns texts into the windows of tokens that a network takes, in the
 // same way for training and for use.
 type Reader struct {
-	tokenizer      *tokenize.Tokenizer
-	lower          bool
-	prefix, suffix []int32
-	room           int // tokens in a window, less the special ones
+	// Tokenize appends the tokens of a prepared text. It is safe for concurrent use.
+	Tokenize func(dst []int32, text string) []int32
+	// Prefix and Suffix are the special tokens round each window.
+	Prefix, Suffix []int32
+	// Room is how many other tokens a window holds.
+	Room int
+	// NoTokens, if set, is the note for a text that is not blank but has no token.
+	// Otherwise such a text counts as blank.
+	NoTokens string
+
+	prepare func(string) string
+}
+
+// Prepared has r take texts through the model's preparation, and returns it.
+func (m *Model) Prepared(r *Reader) *Reader {
+	if r.prepare = m.Prepare(); r.NoTokens == "" && m.Preparation != prepare.None && m.Preparation != prepare.LowerCase {
+		r.NoTokens = NoKnownWord
+	}
+	return r
 }
 
 // Tokens appends the tokens of a text, prepared as the model wants it.
-func (r *Reader) Tokens(dst []int32, text string) []int32 {
-	if r.lower {
-		text = strings.ToLower(text)
-	}
-	return r.tokenizer.Append(dst, text)
-}
+func (r *Reader) Tokens(dst []int32, text string) []int32 { return r.Tokenize(dst, r.prepare(text)) }
 
 // Whole returns the tokens of a text as given, between the special ones.
 func (r *Reader) Whole(text string) []int32 {
-	return append(r.tokenizer.Append(slices.Clone(r.prefix), text), r.suffix...)
+	return append(r.Tokenize(slices.Clone(r.Prefix), text), r.Suffix...)
 }
 
 // Windows divides tokens into as few windows as hold them, of even sizes.
 func (r *Reader) Windows(tokens []int32) [][]int32 {
-	windows := make([][]int32, max(1, (len(tokens)+r.room-1)/r.room))
+	windows := make([][]int32, max(1, (len(tokens)+r.Room-1)/r.Room))
 	for i := range windows {
 		windows[i] = tokens[len(tokens)*i/len(windows) : len(tokens)*(i+1)/len(windows)]
 	}
@@ -45,7 +55,7 @@ func (r *Reader) Windows(tokens []int32) [][]int32 {
 }
 
 // Add puts a window into a batch, between the special tokens.
-func (r *Reader) Add(b *nn.Batch, window []int32) { b.Add(r.prefix, window, r.suffix) }
+func (r *Reader) Add(b *nn.Batch, window []int32) { b.Add(r.Prefix, window, r.Suffix) }
 
 // An Answer is a network's output for one text.
 type Answer struct {
@@ -54,7 +64,12 @@ type Answer struct {
 	// Windows is 0 for a text with nothing in it, whose values are then those of
 	// the special tokens and any white space.
 	Windows int
+	// Note says what was unusual about the text, if anything.
+	Note string
 }
+
+// NoKnownWord is the note on an answer that rests on nothing in its text.
+const NoKnownWord = "no known word"
 
 // Run scores texts. Each of the scorer's workers takes the next batch when it
 // is free, so texts are tokenized only as they are needed.
@@ -129,8 +144,12 @@ func (q *queue) fill(b *nn.Batch, places [][]float32) (_ [][]float32, last bool)
 			if q.room = q.values[q.next*q.width:][:q.width:q.width]; len(q.windows) > 1 {
 				q.room = make([]float32, len(q.windows)*q.width)
 			}
-			if q.answers[q.next].Values = q.room; !blank(text, q.tokens) {
-				q.answers[q.next].Windows = len(q.windows)
+			a := &q.answers[q.next]
+			if a.Values = q.room; len(q.tokens) == 0 {
+				a.Note = q.NoTokens
+			}
+			if strings.TrimSpace(text) != "" && (len(q.tokens) > 0 || a.Note != "") {
+				a.Windows = len(q.windows)
 			}
 			q.next++
 		}
@@ -138,11 +157,6 @@ func (q *queue) fill(b *nn.Batch, places [][]float32) (_ [][]float32, last bool)
 		places, q.windows, q.room = append(places, q.room[:q.width]), q.windows[1:], q.room[q.width:]
 	}
 	return places, empty()
-}
-
-// blank reports whether a text has nothing in it to judge.
-func blank(text string, tokens []int32) bool {
-	return len(tokens) == 0 || strings.TrimSpace(text) == ""
 }
 
 // finish averages each text's windows, in their own order whoever scored them.

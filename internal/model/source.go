@@ -6,12 +6,15 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/sentiglot/sentiglot/internal/hub"
@@ -34,6 +37,7 @@ type source struct {
 	place    string // on disk
 	snapshot *hub.Snapshot
 	file     *weights.File
+	files    []string // all that it is made of, if it is no transformers checkpoint
 
 	opened map[string]*weights.File // by folder
 	seen   map[string][]byte        // the small files that describe the network
@@ -135,7 +139,9 @@ func (s *source) stamp() string {
 		return s.Commit
 	}
 	paths := []string{s.place}
-	if s.file == nil {
+	if s.files != nil {
+		paths = s.files
+	} else if s.file == nil {
 		paths = nil
 		for _, name := range append(tokenizerFiles, weightsFile) {
 			paths = append(paths, filepath.Join(s.place, name))
@@ -170,6 +176,34 @@ func (s *source) checksum(f *weights.File) ([]byte, error) {
 		}
 	}
 	return []byte(sum), nil
+}
+
+// checksumOfFiles returns the SHA-256 of the files' contents in turn.
+func (s *source) checksumOfFiles() ([]byte, error) {
+	h := sha256.New()
+	for _, name := range s.files {
+		f, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		_, err = io.Copy(h, f)
+		if f.Close(); err != nil {
+			return nil, err
+		}
+	}
+	return fmt.Appendf(nil, "%x", h.Sum(nil)), nil
+}
+
+// digest writes what tells this source from any other.
+func (s *source) digest(h hash.Hash) (err error) {
+	h.Write([]byte(s.Checksum))
+	for _, name := range slices.Sorted(maps.Keys(s.seen)) {
+		h.Write(s.seen[name])
+	}
+	for _, folder := range slices.Sorted(maps.Keys(s.opened)) {
+		err = errors.Join(err, s.opened[folder].Sample(h))
+	}
+	return err
 }
 
 func (s *source) close() (err error) {

@@ -12,7 +12,7 @@ import (
 	"github.com/sentiglot/sentiglot/internal/train"
 )
 
-func headDefaults(_, rows int) train.Settings {
+func headDefaults(_ *model.Model, rows int) train.Settings {
 	s := train.Settings{Batch: 64, Rate: 2e-3, Decay: 0.1, Balance: 0.5}
 	s.Epochs = max(10, min(100, 300*s.Batch/rows))
 	return s
@@ -31,13 +31,13 @@ func head(ctx context.Context, s Start) (l train.Learner, finish func() error, e
 	if err != nil {
 		return l, nil, err
 	}
-	path, width := s.Device.Path, m.Sentence.Width
+	path, width := s.Device.Path, m.Embed().Outputs
 	mean, scale := standardise(path, kernel.Dense(vectors, width))
 	for i, row := range rows {
 		row.Windows = [][]int32{{int32(i)}}
 	}
 
-	m.Labels, m.Standalone = s.Data.Labels, false
+	m.Labels, m.Standalone, m.Hidden = s.Data.Labels, false, nil
 	weight, bias := make(nn.Floats, len(m.Labels)*width), make(nn.Floats, len(m.Labels))
 	m.Linear = &nn.Linear{
 		Weight: &nn.Param{Name: model.Head + ".weight", Rows: len(bias), Cols: width, Values: weight, Learn: true},

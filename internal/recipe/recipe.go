@@ -3,7 +3,11 @@ package recipe
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
 
 	"github.com/sentiglot/sentiglot/internal/device/cpu"
 	"github.com/sentiglot/sentiglot/internal/model"
@@ -16,24 +20,47 @@ type Start struct {
 	Data   *train.Data
 	Device cpu.Settings
 	Random *rand.Rand
-	Rank   int // of new low-rank updates; 0 for the default
+	Options
 	Report func(train.Progress)
+}
+
+// Options holds the settings that only some recipes have. Zero means the default.
+type Options struct {
+	Rank   int // of new low-rank updates
+	Hidden int // units in a hidden layer
 }
 
 // A Recipe is one way to train.
 type Recipe struct {
 	// Frozen means that the encoder only scores, and so may do it in int8.
 	Frozen bool
-	// Defaults returns the settings for an encoder's width and a number of rows.
-	Defaults func(width, rows int) train.Settings
+	// Whole means that it takes no encoder. It starts from a model that holds
+	// nothing, whose Format is 0, or from one of its own.
+	Whole bool
+	// Preparation is that of a new whole, unless the user names another.
+	Preparation string
+	// Takes names the Options that it heeds, in lower case.
+	Takes []string
+	// Defaults returns the settings for an opened model and a number of rows.
+	Defaults func(m *model.Model, rows int) train.Settings
 	// Prepare loads the model, makes it one of this recipe for the data's labels,
 	// and sets the rows' windows. Finish, if set, follows training.
 	Prepare func(context.Context, Start) (l train.Learner, finish func() error, err error)
 }
 
+// Check refuses an option that the recipe would ignore.
+func (r Recipe) Check(name string, o Options) error {
+	for option, value := range reflect.ValueOf(o).Fields() {
+		if option := strings.ToLower(option.Name); !value.IsZero() && !slices.Contains(r.Takes, option) {
+			return fmt.Errorf("the recipe %s has no setting --%s; leave it out, or choose another --recipe", name, option)
+		}
+	}
+	return nil
+}
+
 // All holds the recipes by name.
 var All = map[string]Recipe{
 	model.Finetune: {Defaults: finetuneDefaults, Prepare: finetune},
-	model.LoRA:     {Defaults: loraDefaults, Prepare: lora},
+	model.LoRA:     {Defaults: loraDefaults, Prepare: lora, Takes: []string{"rank"}},
 	model.Head:     {Defaults: headDefaults, Prepare: head, Frozen: true},
 }

@@ -17,10 +17,10 @@ const defaultRank = 16
 
 // The rates were chosen for MiniLM on development rows. Wider encoders are known
 // to want less, and take the 2e-5 that is usual for BERT.
-func finetuneDefaults(width, rows int) train.Settings {
+func finetuneDefaults(m *model.Model, rows int) train.Settings {
 	s := train.Settings{Epochs: 3, Batch: 32, Rate: 3e-5, Decay: 0.01, Balance: 0.5}
 	switch {
-	case width > 512:
+	case wide(m):
 		s.Rate = 2e-5
 	case rows < 5000:
 		s.Rate = 5e-5
@@ -31,9 +31,11 @@ func finetuneDefaults(width, rows int) train.Settings {
 	return s
 }
 
-func loraDefaults(width, rows int) train.Settings {
-	s := finetuneDefaults(width, rows)
-	if s.Rate = 6e-4; width > 512 {
+func wide(m *model.Model) bool { return m.BERT().Config.Width > 512 }
+
+func loraDefaults(m *model.Model, rows int) train.Settings {
+	s := finetuneDefaults(m, rows)
+	if s.Rate = 6e-4; wide(m) {
 		s.Rate = 4e-4
 	}
 	return s
@@ -55,7 +57,7 @@ func finetune(ctx context.Context, s Start) (train.Learner, func() error, error)
 func lora(ctx context.Context, s Start) (train.Learner, func() error, error) {
 	return tune(ctx, s, model.LoRA, func(m *model.Model) {
 		m.Standalone = false
-		for _, l := range m.Encoder.Linears() {
+		for _, l := range m.BERT().Layers.Linears() {
 			if w, rank := l.Weight, cmp.Or(s.Rank, defaultRank); l.Down == nil {
 				l.SetUpdate(
 					&nn.Param{Name: w.Name + ".down", Rows: rank, Cols: w.Cols, Values: nn.Random(rank*w.Cols, 1/math.Sqrt(float64(w.Cols)), s.Random)},
@@ -71,14 +73,14 @@ func lora(ctx context.Context, s Start) (train.Learner, func() error, error) {
 // tune gives the model the stock head for the data's labels, and lets choose
 // say what learns.
 func tune(ctx context.Context, s Start, recipe string, choose func(*model.Model)) (l train.Learner, _ func() error, err error) {
-	m := s.Model
+	m, b := s.Model, s.Model.BERT()
 	if err := m.Load(ctx); err != nil {
 		return l, nil, err
 	}
 	classes := Match(s.Data.Labels, m.Labels)
-	if l.Continues = classes != nil && m.Classifier != nil; l.Continues {
-		m.Classifier.Out.Select(classes)
-	} else if err := m.NewClassifier(ctx, len(s.Data.Labels), s.Random); err != nil {
+	if l.Continues = classes != nil && b.Classifier != nil; l.Continues {
+		b.Classifier.Out.Select(classes)
+	} else if err := b.NewClassifier(ctx, len(s.Data.Labels), s.Random); err != nil {
 		return l, nil, err
 	}
 	m.Recipe, m.Labels = recipe, s.Data.Labels
@@ -90,9 +92,9 @@ func tune(ctx context.Context, s Start, recipe string, choose func(*model.Model)
 	}
 	for _, row := range s.Data.All() {
 		for _, window := range reader.Windows(reader.Tokens(nil, row.Text)) {
-			var b nn.Batch
-			reader.Add(&b, window)
-			row.Windows = append(row.Windows, b.Tokens)
+			var batch nn.Batch
+			reader.Add(&batch, window)
+			row.Windows = append(row.Windows, batch.Tokens)
 		}
 	}
 	l.Net = m.Classify()
