@@ -58,7 +58,7 @@ func (s *Source) predicted() []*profile {
 	candidates := s.namesakes(sentimentColumn)
 	var found []*profile
 	for _, p := range slices.Backward(candidates) {
-		ours := p.few()
+		ours := p.few() || p.filled == 0 && s.followedByProbability(p) // every row may be undecided
 		for value := range p.values {
 			later := len(filter(found, func(q *profile) bool { return q.values[value] }))
 			ours = ours && len(s.namesakes(probabilityPrefix+strings.TrimPrefix(value, "'"))) > later
@@ -100,4 +100,23 @@ func (s *Source) PredictionField() Field {
 		}
 	}
 	return Field{found[len(found)-1]}
+}
+
+// ProbabilityFields returns the classes and their probability columns from the
+// latest run of predict, or nil. A row that it left undecided has these too.
+func (s *Source) ProbabilityFields() (classes []string, fields []Field) {
+	found := s.predicted()
+	if found == nil {
+		return nil, nil
+	}
+	for p := found[len(found)-1]; s.followedByProbability(p); {
+		p = s.profiles[p.at.column+1]
+		name := p.name
+		// p_negative_2 is a second p_negative, but p_LABEL_2 no second p_LABEL.
+		if base := name[:strings.LastIndexByte(name, '_')]; base != "p" && slices.Contains(s.Columns, base) && slices.Contains(s.namesakes(base), p) {
+			name = base
+		}
+		classes, fields = append(classes, strings.TrimPrefix(name, probabilityPrefix)), append(fields, Field{p})
+	}
+	return classes, fields
 }

@@ -110,6 +110,14 @@ func formatEvaluation(r *evaluation.Result, by string) string {
 	}
 	sections = append(sections, formatTable(rows), formatClasses(r.Classes), formatConfusion(r.Report))
 
+	if r.Thresholds != nil {
+		rows = [][]string{{"--min-confidence", "rows decided", "coverage", "accuracy", "95% interval"}}
+		for _, t := range r.Thresholds {
+			rows = append(rows, []string{fmt.Sprint(t.MinConfidence), fmt.Sprint(t.Rows), formatScore(t.Coverage), formatScore(t.Accuracy), formatInterval(t.AccuracyInterval)})
+		}
+		sections = append(sections, formatTable(rows))
+	}
+
 	if c := r.Compare; c != nil {
 		rows = [][]string{{"measure", r.System, c.System, "difference", "95% interval"}}
 		for i, name := range measureNames {

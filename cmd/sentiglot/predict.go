@@ -24,6 +24,7 @@ type predictFlags struct {
 	output string
 	format table.Format
 	resume bool
+	least  float64
 }
 
 func predictCommand() *cobra.Command {
@@ -43,6 +44,10 @@ and plain text, compressed or not. No file, or -, means standard input.`,
 	f.files.registerLabels(cmd)
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write to this `FILE`, in the format of its extension")
 	cmd.Flags().BoolVar(&f.resume, "resume", false, "continue a run that was stopped, and fail if its input or model has changed")
+	cmd.Flags().Func("min-confidence", "leave a row undecided if no class has this `PROBABILITY`; eval shows what each gives", func(value string) (err error) {
+		f.least, err = scoring.ParseConfidence(value)
+		return err
+	})
 	cmd.Flags().Func("format", "write this `FORMAT`: csv, tsv, jsonl, json, xlsx or parquet (default: the input's)", func(value string) (err error) {
 		if f.format, err = table.ParseFormat(value); err != nil || !f.format.Writable() {
 			return fmt.Errorf("use csv, tsv, jsonl, json, xlsx or parquet")
@@ -78,11 +83,12 @@ func (f *predictFlags) run(ctx context.Context, paths []string) error {
 	if f.files.Labels != nil {
 		options = append(options, sentiglot.WithLabels(f.files.Labels))
 	}
-	model, err := f.model.openClassifier(ctx, f.model.name, options...)
+	opened, err := f.model.openClassifier(ctx, f.model.name, options...)
 	if err != nil {
 		return err
 	}
-	defer model.Close()
+	defer opened.Close()
+	model := scoring.WithMinConfidence(opened, f.least)
 
 	if !onScreen {
 		in.Progress = newProgress("scoring", "rows")
@@ -105,7 +111,7 @@ func (f *predictFlags) run(ctx context.Context, paths []string) error {
 }
 
 // showPredictions prints a line for each text as soon as it is scored.
-func showPredictions(ctx context.Context, model *sentiglot.Model, in *scoring.Input) error {
+func showPredictions(ctx context.Context, model scoring.Classifier, in *scoring.Input) error {
 	labelWidth := len("sentiment")
 	for _, name := range model.Labels() {
 		labelWidth = max(labelWidth, text.StringWidthWithoutEscSequences(oneLine(name)))

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -21,19 +22,28 @@ type System struct {
 	Name   string
 	Model  scoring.Classifier
 	Column dataset.Column
+	// Probabilities holds the columns that predict wrote beside Column, by class.
+	Probabilities map[string]dataset.Column
 }
 
 // Predictions returns the predictions that the files hold, or nil if any has
 // none. Each file is asked on its own: one's sentiment column may be predict's,
 // and another's the user's.
 func Predictions(r *table.Reader) *System {
-	column := dataset.Column{}
+	column, probabilities := dataset.Column{}, map[string]dataset.Column{}
 	for _, s := range r.Sources {
 		if column[s] = s.PredictionField(); !column[s].Found() {
 			return nil
 		}
+		classes, fields := s.ProbabilityFields()
+		for i, class := range classes {
+			if probabilities[class] == nil {
+				probabilities[class] = dataset.Column{}
+			}
+			probabilities[class][s] = fields[i]
+		}
 	}
-	return &System{Name: "column " + column.Names(r.Sources), Column: column}
+	return &System{Name: "column " + column.Names(r.Sources), Column: column, Probabilities: probabilities}
 }
 
 // Options say what to score, and how to break it down.
@@ -57,7 +67,8 @@ type Result struct {
 // Scores are those of the first system, and of a second beside it.
 type Scores struct {
 	metrics.Report
-	Compare *Rival `json:"compare,omitempty"`
+	Thresholds []metrics.Threshold `json:"thresholds,omitempty"` // if it gives probabilities
+	Compare    *Rival              `json:"compare,omitempty"`
 }
 
 // A Rival is the second system, with the paired test against it.
@@ -78,7 +89,7 @@ const (
 	noAnswer  = "(none)"
 )
 
-// The columns that are loaded. Each system's follows.
+// The columns that are loaded. Each system's follows, then the first one's probabilities.
 const (
 	textColumn = iota
 	goldColumn
@@ -91,11 +102,12 @@ type example struct {
 	text, gold, group string
 	twoClass          bool // its file has negative and positive rows, and no others
 	answers           [2]answer
+	plain             answer // the first system's, with no class ruled out, as predict gives it
 }
 
 type answer struct {
 	class      string
-	confidence float64
+	confidence float64 // NaN if unknown
 }
 
 type run struct {
@@ -153,9 +165,22 @@ func (e *run) load(r *table.Reader) error {
 	if err != nil {
 		return err
 	}
+	scored := label.Classes(slices.Collect(maps.Keys(e.Systems[0].Probabilities)))
+	for _, class := range scored {
+		columns = append(columns, e.Systems[0].Probabilities[class])
+	}
 	parts, err := dataset.Load(r, columns...)
 	if err != nil {
 		return err
+	}
+	confidences, undecided := map[*dataset.Part][]float64{}, 0
+	for _, p := range parts {
+		var n int
+		confidences[p], n = decide(p.Values[systemColumns], scored, p.Values[len(columns)-len(scored):])
+		undecided += n
+	}
+	if undecided > 0 {
+		e.note("Undecided rows (%d) are scored by their likeliest class; the thresholds show the accuracy without them.", undecided)
 	}
 	labelColumns := []int{goldColumn, systemColumns, systemColumns + 1}[:1+len(e.Systems)]
 	var known []string
@@ -183,9 +208,11 @@ func (e *run) load(r *table.Reader) error {
 			for i, system := range e.Systems {
 				// An answer that --labels drops is a wrong one.
 				predicted := p.Values[systemColumns+i][row]
-				x.answers[i].class = cmp.Or(classes[predicted], label.Key(predicted))
+				x.answers[i] = answer{cmp.Or(classes[predicted], label.Key(predicted)), math.NaN()}
 				unanswered = unanswered || system.Model == nil && x.answers[i].class == ""
 			}
+			x.answers[0].confidence = confidences[p][row]
+			x.plain = x.answers[0]
 			switch {
 			case e.result.Skipped.Skip(columns[textColumn] != nil && strings.TrimSpace(x.text) == "", value, x.gold):
 			case unanswered:
@@ -221,6 +248,9 @@ func (e *run) checkClasses(file string, examples []example) error {
 			e.note("In a two-class file, a neutral answer from %s counts as wrong.", system.Name)
 		case twoClass && answersNeutral:
 			e.note("In a two-class file, three-class %s answers the likelier of negative and positive; --keep-neutral counts neutral as wrong instead.", system.Name)
+			if i == 0 {
+				e.note("The thresholds count neutral as wrong, because predict would give it.")
+			}
 		}
 		for _, class := range gold {
 			switch {
@@ -267,17 +297,18 @@ func (e *run) scores(labels []string, examples []example) Scores {
 	for _, x := range examples {
 		gold = append(gold, slices.Index(labels, x.gold))
 	}
-	for i, system := range e.Systems {
+	for i := range e.Systems {
 		var confidence []float64
 		for _, x := range examples {
 			predicted[i] = append(predicted[i], slices.Index(labels, x.answers[i].class))
-			if system.Model != nil {
-				confidence = append(confidence, x.answers[i].confidence)
-			}
+			confidence = append(confidence, x.answers[i].confidence)
+		}
+		if slices.ContainsFunc(confidence, math.IsNaN) {
+			confidence = nil
 		}
 		reports[i] = metrics.Evaluate(labels, gold, predicted[i], confidence)
 	}
-	scores := Scores{Report: reports[0]}
+	scores := Scores{Report: reports[0], Thresholds: thresholds(examples)}
 	if len(e.Systems) == 2 {
 		scores.Compare = &Rival{e.Systems[1].Name, reports[1], metrics.Compare(labels, gold, predicted[0], predicted[1])}
 	}

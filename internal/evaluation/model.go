@@ -1,6 +1,7 @@
 package evaluation
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -42,6 +43,10 @@ func (e *run) modelClasses(system System) []string {
 // predict fills in the answers of system i.
 func (e *run) predict(ctx context.Context, i int) error {
 	rest, done := e.examples, 0
+	all := slices.Clone(e.classes[i]) // in which an answer that is dropped is a wrong one
+	for j, class := range all {
+		all[j] = cmp.Or(class, noAnswer)
+	}
 	return scoring.Pipeline[[]example, sentiglot.Result]{
 		Remember: scoring.RememberedResults,
 		Compute:  e.Systems[i].Model.Predict,
@@ -59,6 +64,9 @@ func (e *run) predict(ctx context.Context, i int) error {
 		Emit: func(batch []example, results []sentiglot.Result) error {
 			for row, result := range results {
 				batch[row].answers[i] = choose(e.classes[i], result.Probabilities, batch[row].twoClass && !e.KeepNeutral)
+				if i == 0 {
+					batch[row].plain = choose(all, result.Probabilities, false)
+				}
 			}
 			if done += len(batch); e.Progress != nil {
 				e.Progress(done, float64(done)/float64(len(e.examples)))

@@ -65,7 +65,7 @@ func openJournal(output, fingerprint string, strict bool, notify func(string)) (
 		return j, nil
 	case found != nil && strict:
 		j.close(false)
-		return nil, fmt.Errorf("%w: the model, --precision or --labels has changed; leave out --resume to start again", errChanged)
+		return nil, fmt.Errorf("%w: the model, --precision, --labels or --min-confidence has changed; leave out --resume to start again", errChanged)
 	}
 	j.pending = appendRecord(nil, []byte(header))
 	if err = j.endReplay(); err != nil {
