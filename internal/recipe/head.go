@@ -1,9 +1,10 @@
 package recipe
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"math"
+	"math/rand/v2"
 
 	"github.com/sentiglot/sentiglot/internal/device/cpu"
 	"github.com/sentiglot/sentiglot/internal/kernel"
@@ -18,76 +19,88 @@ func headDefaults(_ *model.Model, rows int) train.Settings {
 	return s
 }
 
-// head has one linear layer learn on the frozen encoder's sentence vectors.
-// They are computed once and then serve as a word table, in which each row's
-// one token is its own number.
+// head has one dense layer, or a hidden one as well, learn on the frozen encoder's
+// sentence vectors. They are computed once and then serve as a word table, in
+// which each row's one token is its own number.
 func head(ctx context.Context, s Start) (l train.Learner, finish func() error, err error) {
 	m, rows := s.Model, s.Data.All()
-	m.Recipe, m.Labels = model.Head, nil
+	classes := Match(s.Data.Labels, m.Labels)
+	if m.Recipe != model.Head || classes == nil {
+		m.Recipe, m.Labels = model.Head, nil
+	}
 	if err := m.Load(ctx); err != nil {
 		return l, nil, err
 	}
-	vectors, err := encode(ctx, s, rows)
+	texts := make([]string, len(rows))
+	for i, row := range rows {
+		texts[i], row.Windows = row.Text, [][]int32{{int32(i)}}
+	}
+	vectors, err := m.Encode(ctx, s.Device, texts, func(done, total int) { s.Report(train.Progress{Part: "encoding", Step: done, Steps: total}) })
 	if err != nil {
 		return l, nil, err
 	}
-	path, width := s.Device.Path, m.Embed().Outputs
-	mean, scale := standardise(path, kernel.Dense(vectors, width))
-	for i, row := range rows {
-		row.Windows = [][]int32{{int32(i)}}
-	}
+	width := m.Embed().Outputs
+	mean, scale := standardise(s.Device.Path, kernel.Dense(vectors, width))
 
-	m.Labels, m.Standalone, m.Hidden = s.Data.Labels, false, nil
-	weight, bias := make(nn.Floats, len(m.Labels)*width), make(nn.Floats, len(m.Labels))
-	m.Linear = &nn.Linear{
-		Weight: &nn.Param{Name: model.Head + ".weight", Rows: len(bias), Cols: width, Values: weight, Learn: true},
-		Bias:   &nn.Param{Name: model.Head + ".bias", Rows: 1, Cols: len(bias), Values: bias, Learn: true, Vector: true},
+	sameShape := s.Hidden == 0 || m.Hidden != nil && m.Hidden.Weight.Rows == s.Hidden
+	switch l.Continues = m.Labels != nil && sameShape; {
+	case l.Continues:
+		m.Linear.Select(classes)
+	case s.Hidden > 0:
+		m.Hidden, m.Linear = dense(model.HiddenLayer, s.Hidden, width, s.Random), dense(model.Head, len(s.Data.Labels), s.Hidden, s.Random)
+	default:
+		m.Hidden, m.Linear = nil, dense(model.Head, len(s.Data.Labels), width, nil)
 	}
-	table := &nn.Embedding{Word: &nn.Param{Rows: len(rows), Cols: width, Values: vectors}}
-	l.Net = &nn.Network{Outputs: len(bias), Forward: func(p nn.Pass) nn.Tensor { return m.Linear.Forward(p, p.Embed(table)) }}
-	l.Trainer, err = cpu.NewTrainer(cpu.Settings{Path: path, Type: kernel.F32, Threads: 1}, l.Net)
-
-	// The layer takes the standardisation over, and so works on plain vectors.
-	return l, func() error {
-		err := errors.Join(m.Linear.Weight.Values.Read(weight, 0), m.Linear.Bias.Values.Read(bias, 0))
-		for i := range weight {
-			weight[i] *= scale
-			bias[i/width] -= weight[i] * mean[i%width]
+	m.Labels, m.Standalone = s.Data.Labels, false
+	first := m.Linear
+	if m.Hidden != nil {
+		first = m.Hidden
+	}
+	if l.Continues {
+		if err := absorb(first, 1/scale, mean, 1); err != nil {
+			return l, nil, err
 		}
-		m.Linear.Weight.Values, m.Linear.Bias.Values = weight, bias
-		return err
-	}, err
+	}
+
+	table := &nn.Embedding{Word: &nn.Param{Rows: len(rows), Cols: width, Values: nn.Floats(vectors)}}
+	l.Net = &nn.Network{Outputs: len(m.Labels), Forward: func(p nn.Pass) nn.Tensor { return m.ApplyHead(p, p.Embed(table)) }}
+	learnAllBut(l.Net, table.Word)
+	l.Trainer, err = cpu.NewTrainer(cpu.Settings{Path: s.Device.Path, Type: kernel.F32, Threads: 1}, l.Net)
+	// The first layer takes the standardisation over, and so works on plain vectors.
+	return l, func() error { return absorb(first, scale, mean, -scale) }, err
 }
 
-func encode(ctx context.Context, s Start, rows []*train.Row) (vectors nn.Floats, err error) {
-	m := s.Model
-	reader, err := m.Reader(ctx)
-	if err != nil {
-		return nil, err
+func learnAllBut(net *nn.Network, frozen *nn.Param) {
+	for _, p := range nn.Trace(net).Params {
+		p.Learn = p != frozen
 	}
-	m.Merge()
-	net := m.Embed()
-	scorer, err := m.Scorer(s.Device, reader, net)
-	if err != nil {
-		return nil, err
+}
+
+// dense returns a new layer with no bias to start with. Its weights are drawn as
+// Glorot and Bengio (2010) draw them or, with no r, are 0.
+func dense(name string, outputs, inputs int, r *rand.Rand) *nn.Linear {
+	weight, bound := make(nn.Floats, outputs*inputs), math.Sqrt(6/float64(outputs+inputs))
+	for i := 0; r != nil && i < len(weight); i++ {
+		weight[i] = float32(bound * (2*r.Float64() - 1))
 	}
-	defer scorer.Close()
-	const chunk = 1000
-	for done := 0; done < len(rows); done += chunk {
-		var texts []string
-		for _, row := range rows[done:min(done+chunk, len(rows))] {
-			texts = append(texts, row.Text)
-		}
-		answers, err := reader.Run(ctx, scorer, net, texts)
-		if err != nil {
-			return nil, err
-		}
-		for _, a := range answers {
-			vectors = append(vectors, a.Values...)
-		}
-		s.Report(train.Progress{Part: "encoding", Step: done + len(texts), Steps: len(rows)})
+	return &nn.Linear{
+		Weight: &nn.Param{Name: name + ".weight", Rows: outputs, Cols: inputs, Values: weight},
+		Bias:   &nn.Param{Name: name + ".bias", Rows: 1, Cols: outputs, Values: make(nn.Floats, outputs), Vector: true},
 	}
-	return vectors, nil
+}
+
+// absorb makes a layer give for x what it gave for scale·x + times·shift.
+func absorb(l *nn.Linear, scale float32, shift []float32, times float32) error {
+	weight, bias := make(nn.Floats, l.Weight.Size()), make(nn.Floats, l.Bias.Size())
+	if err := cmp.Or(l.Weight.Values.Read(weight, 0), l.Bias.Values.Read(bias, 0)); err != nil {
+		return err
+	}
+	for i, w := range weight {
+		bias[i/len(shift)] += w * times * shift[i%len(shift)]
+		weight[i] = w * scale
+	}
+	l.Weight.Values, l.Bias.Values = weight, bias
+	return nil
 }
 
 // standardise centres the vectors and gives their values a deviation of 1, so

@@ -62,5 +62,5 @@ func (r Recipe) Check(name string, o Options) error {
 var All = map[string]Recipe{
 	model.Finetune: {Defaults: finetuneDefaults, Prepare: finetune},
 	model.LoRA:     {Defaults: loraDefaults, Prepare: lora, Takes: []string{"rank"}},
-	model.Head:     {Defaults: headDefaults, Prepare: head, Frozen: true},
+	model.Head:     {Defaults: headDefaults, Prepare: head, Frozen: true, Takes: []string{"hidden"}},
 }
