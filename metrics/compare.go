@@ -37,12 +37,7 @@ func Compare(labels []string, gold, first, second []int) Comparison {
 			n := draw(counts[cell])
 			a[i], b[i] = pair{cell[0], cell[1], n}, pair{cell[0], cell[2], n}
 		}
-		out, other := s.measure(a), s.measure(b)
-		subtrahends := other.List()
-		for i, field := range out.List() {
-			*field -= *subtrahends[i]
-		}
-		return out
+		return s.difference(a, b)
 	}
 	c.Difference = difference(func(count int) int { return count })
 	c.Intervals = bootstrap(func(rng *rand.Rand) Measures[Score] {
@@ -50,6 +45,15 @@ func Compare(labels []string, gold, first, second []int) Comparison {
 	})
 	c.PValue = signTest(c.OnlyFirst, c.OnlySecond)
 	return c
+}
+
+func (s scale) difference(a, b []pair) Measures[Score] {
+	out, other := s.measure(a), s.measure(b)
+	subtrahends := other.List()
+	for i, field := range out.List() {
+		*field -= *subtrahends[i]
+	}
+	return out
 }
 
 // signTest is the chance of a split at least as uneven from a fair coin.

@@ -12,23 +12,28 @@ type Interval struct {
 	High Score `json:"high"`
 }
 
-// wilson is the score interval of a proportion. Unlike the bootstrap it stays
-// wide when a few rows are all right or all wrong.
+// z95 is the normal quantile of a 95% interval.
+const z95 = 1.959963984540054
+
+// Proportion returns Wilson's score interval for a share p of n rows, where n
+// may be an effective number, and z is the quantile of the level wanted. Unlike
+// the bootstrap it stays wide when a few rows are all right or all wrong.
+func Proportion(p, n, z float64) Interval {
+	centre := (p*n + z*z/2) / (n + z*z)
+	half := z / (n + z*z) * math.Sqrt(n*p*(1-p)+z*z/4)
+	return Interval{Score(max(centre-half, 0)), Score(min(centre+half, 1))}
+}
+
 func wilson(part, whole int) Interval {
 	if whole == 0 {
 		return Interval{undefined, undefined}
 	}
-	const z = 1.959963984540054
-	k, n := float64(part), float64(whole)
-	centre := (k + z*z/2) / (n + z*z)
-	half := z / (n + z*z) * math.Sqrt(k*(n-k)/n+z*z/4)
-	return Interval{Score(max(centre-half, 0)), Score(min(centre+half, 1))}
+	return Proportion(float64(part)/float64(whole), float64(whole), z95)
 }
 
-// f1Interval uses F1 = 2J/(1+J), where J is the proportion of correct rows
-// among those that are true or predicted.
-func f1Interval(correct, gold, predicted int) Interval {
-	j := wilson(correct, gold+predicted-correct)
+// f1Interval uses F1 = 2J/(1+J), given the interval of J: the proportion of
+// correct rows among those that are true or predicted.
+func f1Interval(j Interval) Interval {
 	return Interval{2 * j.Low / (1 + j.Low), 2 * j.High / (1 + j.High)}
 }
 

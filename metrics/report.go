@@ -51,10 +51,10 @@ func Evaluate(labels []string, gold, predicted []int, confidence []float64) Repo
 		Rows:             m.rows,
 		Measures:         s.measure(pairs),
 		Intervals:        s.intervals(pairs),
-		CalibrationError: calibrationError(gold, predicted, confidence),
+		CalibrationError: calibrationError(gold, predicted, confidence, nil),
+		Majority:         s.majority(labels, m),
 		Confusion:        table,
 	}
-	var constant []pair
 	for c, name := range labels {
 		r.Classes = append(r.Classes, Class{
 			Label:             name,
@@ -64,32 +64,43 @@ func Evaluate(labels []string, gold, predicted []int, confidence []float64) Repo
 			F1:                m.f1(c),
 			PrecisionInterval: wilson(m.correct[c], m.predicted[c]),
 			RecallInterval:    wilson(m.correct[c], m.gold[c]),
-			F1Interval:        f1Interval(m.correct[c], m.gold[c], m.predicted[c]),
+			F1Interval:        f1Interval(wilson(m.correct[c], m.gold[c]+m.predicted[c]-m.correct[c])),
 		})
-		commonest := slices.Index(m.gold, slices.Max(m.gold))
-		r.Majority.Label = labels[commonest]
-		constant = append(constant, pair{c, commonest, m.gold[c]})
 	}
-	r.Majority.Measures = s.measure(constant)
 	return r
 }
 
-func calibrationError(gold, predicted []int, confidence []float64) Score {
+func (s scale) majority(labels []string, m margins) (b Baseline) {
+	var constant []pair
+	for c := range labels {
+		commonest := slices.Index(m.gold, slices.Max(m.gold))
+		b.Label, constant = labels[commonest], append(constant, pair{c, commonest, m.gold[c]})
+	}
+	b.Measures = s.measure(constant)
+	return b
+}
+
+func calibrationError(gold, predicted []int, confidence, weights []float64) Score {
 	if len(confidence) == 0 {
 		return undefined
 	}
 	const bins = 15
 	var gaps [bins]float64
+	total := 0.0
 	for i, p := range confidence {
+		weight := 1.0
+		if weights != nil {
+			weight = weights[i]
+		}
 		bin := min(max(int(p*bins), 0), bins-1)
-		gaps[bin] += p
+		gaps[bin], total = gaps[bin]+weight*p, total+weight
 		if gold[i] == predicted[i] {
-			gaps[bin]--
+			gaps[bin] -= weight
 		}
 	}
 	sum := 0.0
 	for _, gap := range gaps {
 		sum += math.Abs(gap)
 	}
-	return Score(sum / float64(len(confidence)))
+	return Score(sum / total)
 }

@@ -134,6 +134,7 @@ func (f *trainFlags) read(ctx context.Context, paths []string) error {
 	f.Examples, f.Then = f.Then[0], f.Then[1:]
 	var err error
 	if f.dev != nil {
+		f.files.Judging = true
 		f.Dev, _, err = examples(f.dev, known, "")
 	}
 	return err

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +19,7 @@ type Options struct {
 	table.Options
 	TextColumn, LabelColumn string // "" finds it
 	Labels                  label.Map
+	Judging                 bool // Read leaves out rows that were picked for training
 }
 
 // Open opens the files. columns names any others that the caller will ask for.
@@ -81,7 +81,11 @@ func (o Options) Texts(r *table.Reader) (Column, error) {
 // Gold finds the true labels in each source, in a column that is none of taken.
 func (o Options) Gold(r *table.Reader, taken ...Column) (Column, error) {
 	return o.Find(r, "labels", o.LabelColumn, func(s *table.Source) (table.Field, error) {
-		var except []table.Field
+		sample := s.Sample()
+		if o.LabelColumn == "" && sample.Label.Found() {
+			return sample.Label, nil
+		}
+		except := []table.Field{sample.Purpose, sample.Weight, sample.Key}
 		for _, column := range taken {
 			except = append(except, column[s])
 		}
@@ -94,12 +98,15 @@ type Part struct {
 	Source *table.Source
 	Lines  []int
 	Values [][]string // by column, then row
+
+	picks []Pick // nil unless pick wrote the source
 }
 
 // Load reads the given columns of every source. A nil Column gives blanks.
 func Load(r *table.Reader, columns ...Column) ([]*Part, error) {
 	var parts []*Part
 	var part *Part
+	var sample table.Sample
 	for {
 		row, err := r.Read()
 		if errors.Is(err, io.EOF) {
@@ -109,12 +116,23 @@ func Load(r *table.Reader, columns ...Column) ([]*Part, error) {
 		}
 		if part == nil || part.Source != row.Source {
 			part = &Part{Source: row.Source, Values: make([][]string, len(columns))}
-			parts = append(parts, part)
+			parts, sample = append(parts, part), row.Source.Sample()
 		}
 		part.Lines = append(part.Lines, row.Line)
 		for i, column := range columns {
+			value := column.Get(row)
+			if sample.Found() {
+				value = table.Unguard(value)
+			}
 			// A cell would keep its whole row alive.
-			part.Values[i] = append(part.Values[i], strings.Clone(column.Get(row)))
+			part.Values[i] = append(part.Values[i], strings.Clone(value))
+		}
+		if sample.Found() {
+			pick, err := readPick(sample, row)
+			if err != nil {
+				return nil, err
+			}
+			part.picks = append(part.picks, pick)
 		}
 	}
 }
@@ -170,6 +188,7 @@ type Skipped struct {
 	BlankLabel      int `json:"blank_label"`
 	BlankPrediction int `json:"blank_prediction"`
 	Dropped         int `json:"dropped"` // by the user's mapping
+	ForTraining     int `json:"picked_for_training,omitempty"`
 }
 
 // Skip counts a row, given its label as written and its class, if it cannot be used.
@@ -190,14 +209,16 @@ func (s *Skipped) Skip(blankText bool, value, class string) bool {
 // Report tells the user of the skipped rows, or fails if none is left.
 func (s Skipped) Report(o Options, kept int) error {
 	var reasons []string
-	for i, n := range []int{s.BlankText, s.BlankLabel, s.BlankPrediction, s.Dropped} {
+	for i, n := range []int{s.BlankText, s.BlankLabel, s.BlankPrediction, s.Dropped, s.ForTraining} {
 		if n > 0 {
-			reasons = append(reasons, fmt.Sprintf("%d %s", n, []string{"with a blank text", "with no label", "with no prediction", "dropped by --labels"}[i]))
+			reasons = append(reasons, fmt.Sprintf("%d %s", n, []string{"with a blank text", "with no label", "with no prediction", "dropped by --labels", "picked for training"}[i]))
 		}
 	}
 	switch list := strings.Join(reasons, ", "); {
 	case kept == 0 && reasons == nil:
 		return errors.New("the input has no rows")
+	case kept == 0 && s.ForTraining > 0:
+		return fmt.Errorf("the input has no usable rows: %s\nrows picked for training are no fair sample; label one from pick --for validation", list)
 	case kept == 0:
 		return fmt.Errorf("the input has no usable rows: %s", list)
 	case reasons != nil:
@@ -237,6 +258,7 @@ func (o Options) Read(r *table.Reader, known []string, weightColumn string) (*Se
 	}
 	set, spelled := &Set{}, spellings{}
 	var skipped Skipped
+	var forTraining, forValidation bool
 	for _, p := range parts {
 		classes, err := p.Classes(o.Labels, known, 1)
 		if err != nil {
@@ -244,22 +266,33 @@ func (o Options) Read(r *table.Reader, known []string, weightColumn string) (*Se
 		}
 		for row, text := range p.Values[0] {
 			value := p.Values[1][row]
+			if o.Judging && p.Pick(row).ForTraining {
+				skipped.ForTraining++
+				continue
+			}
 			if skipped.Skip(strings.TrimSpace(text) == "", value, classes[value]) {
 				continue
 			}
+			forTraining, forValidation = forTraining || p.Pick(row).ForTraining, forValidation || p.Pick(row).Weight > 0
 			class := classes[value]
 			if known == nil {
 				class = spelled.of(class, value)
 			}
 			set.Texts, set.Labels = append(set.Texts, text), append(set.Labels, class)
 			if weights != nil {
-				weight, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(p.Values[2][row]), ",", ".", 1), 64)
-				if err != nil || !(weight >= 0) || math.IsInf(weight, 0) {
-					return nil, p.Errorf(row, "the weight %.30q is not a number of 0 or more", p.Values[2][row])
+				weight, err := parseWeight(p.Values[2][row])
+				if err != nil {
+					return nil, p.Errorf(row, "%w", err)
 				}
 				set.Weights = append(set.Weights, weight)
 			}
 		}
+	}
+	if forTraining {
+		o.Notef("rows picked for training are no fair sample, so scores on them do not estimate the model's error; for that, label one from pick --for validation")
+	}
+	if forValidation && !o.Judging {
+		o.Notef("once a model has learned rows picked for validation, they can no longer measure or correct it")
 	}
 	set.Classes = label.Classes(set.Labels)
 	return set, skipped.Report(o, len(set.Texts))

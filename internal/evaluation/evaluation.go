@@ -100,7 +100,8 @@ const (
 // An example is a row that can be scored.
 type example struct {
 	text, gold, group string
-	twoClass          bool // its file has negative and positive rows, and no others
+	weight            float64 // in a stratified sample; otherwise 0
+	twoClass          bool    // its file has negative and positive rows, and no others
 	answers           [2]answer
 	plain             answer // the first system's, with no class ruled out, as predict gives it
 }
@@ -193,6 +194,10 @@ func (e *run) load(r *table.Reader) error {
 	if known = label.Classes(slices.DeleteFunc(known, func(class string) bool { return class == "" })); known == nil {
 		known = dataset.Scale(e.Labels, parts, labelColumns...)
 	}
+	weights := dataset.SamplingWeights(parts, goldColumn)
+	if weights != nil {
+		e.note("The sample is stratified, so scores are weighted by pick_weight; counts, thresholds and McNemar's test are not.")
+	}
 	for _, p := range parts {
 		classes, err := p.Classes(e.Labels, known, labelColumns...)
 		if err != nil {
@@ -213,7 +218,12 @@ func (e *run) load(r *table.Reader) error {
 			}
 			x.answers[0].confidence = confidences[p][row]
 			x.plain = x.answers[0]
+			if weights != nil {
+				x.weight = weights[p][row]
+			}
 			switch {
+			case p.Pick(row).ForTraining:
+				e.result.Skipped.ForTraining++
 			case e.result.Skipped.Skip(columns[textColumn] != nil && strings.TrimSpace(x.text) == "", value, x.gold):
 			case unanswered:
 				e.result.Skipped.BlankPrediction++
@@ -294,8 +304,9 @@ func (e *run) scores(labels []string, examples []example) Scores {
 	var gold []int
 	var predicted [2][]int
 	var reports [2]metrics.Report
+	var weights []float64
 	for _, x := range examples {
-		gold = append(gold, slices.Index(labels, x.gold))
+		gold, weights = append(gold, slices.Index(labels, x.gold)), append(weights, x.weight)
 	}
 	for i := range e.Systems {
 		var confidence []float64
@@ -306,11 +317,11 @@ func (e *run) scores(labels []string, examples []example) Scores {
 		if slices.ContainsFunc(confidence, math.IsNaN) {
 			confidence = nil
 		}
-		reports[i] = metrics.Evaluate(labels, gold, predicted[i], confidence)
+		reports[i] = metrics.EvaluateWeighted(labels, gold, predicted[i], confidence, weights)
 	}
 	scores := Scores{Report: reports[0], Thresholds: thresholds(examples)}
 	if len(e.Systems) == 2 {
-		scores.Compare = &Rival{e.Systems[1].Name, reports[1], metrics.Compare(labels, gold, predicted[0], predicted[1])}
+		scores.Compare = &Rival{e.Systems[1].Name, reports[1], metrics.CompareWeighted(labels, gold, predicted[0], predicted[1], weights)}
 	}
 	return scores
 }
