@@ -50,6 +50,21 @@ func roughGELUAVX2(dst []float32, src []float32)
 func geluBackwardAVX2(grad []float32, src []float32)
 
 //go:noescape
+func fetchAVX2(table []float32, width int, rows []int32)
+
+//go:noescape
+func gatherAVX2(dst []float32, table []float32, rows []int32, weights []float32)
+
+//go:noescape
+func scatterAVX2(src []float32, table []float32, rows []int32)
+
+//go:noescape
+func contrastAVX2(hidden []float32, grad []float32, table []float32, rows []int32, signs []float32, rate float32)
+
+//go:noescape
+func fitPairAVX2(a []float32, b []float32, offset float32, weight float32, rate float32) float32
+
+//go:noescape
 func cellAVX2(out []float32, state []float32, gates []float32, before []float32, x []float32, recurrent []float32)
 
 //go:noescape

@@ -43,6 +43,7 @@ type Path struct {
 	addScaled       func(dst, src []float32, scale float32)
 	dot             func(a, b []float32) float32
 	adam            func(value, grad, mean, square []float32, clip, beta1, beta2, rate, epsilon, keep float32)
+	words           wordKernels
 }
 
 // String tells apart all paths that pack or compute differently.
@@ -60,7 +61,7 @@ func plain(panel int) *Path {
 		gelu: gelu, roughGELU: gelu, geluBackward: geluBackward,
 		norm: norm, normBackward: normBackward, softmax: softmax, roughSoftmax: softmax, softmaxBackward: softmaxBackward,
 		cell: cell, cellBackward: cellBackward,
-		dropout: dropout, addScaled: addScaled, dot: dot, adam: adam,
+		dropout: dropout, addScaled: addScaled, dot: dot, adam: adam, words: plainWords,
 	}
 }
 

@@ -9,6 +9,7 @@ const amd = 0x68747541
 
 func vectorPaths() (paths []*Path) {
 	x := &cpu.X86
+	words := wordKernels{fetchAVX2, gatherAVX2, scatterAVX2, contrastAVX2, fitPairAVX2}
 	if x.HasAVX512 && x.HasAVX512DQ && x.HasAVX512BW && x.HasAVX512VL && x.HasAVX512VNNI {
 		p := &Path{
 			Name: "avx512", Panel: 64, Fastest: F32, lanes: 16, tileRows: 6, zero: 127,
@@ -19,7 +20,7 @@ func vectorPaths() (paths []*Path) {
 			norm: normAVX512, normBackward: normBackwardAVX512,
 			softmax: softmaxAVX512, roughSoftmax: roughSoftmaxAVX512, softmaxBackward: softmaxBackwardAVX512,
 			cell: cellAVX2, cellBackward: cellBackwardAVX2,
-			dropout: dropoutAVX512, addScaled: addScaledAVX512, dot: dotAVX512, adam: adamAVX512,
+			dropout: dropoutAVX512, addScaled: addScaledAVX512, dot: dotAVX512, adam: adamAVX512, words: words,
 		}
 		if x.HasAVX512BF16 && x.HasBMI2 {
 			p.Fastest, p.tile[BF16], p.narrow, p.interleave = BF16, tileBF16AVX512, narrowAVX512, interleaveAVX512
@@ -36,7 +37,7 @@ func vectorPaths() (paths []*Path) {
 			norm: normAVX2, normBackward: normBackwardAVX2,
 			softmax: softmaxAVX2, roughSoftmax: roughSoftmaxAVX2, softmaxBackward: softmaxBackwardAVX2,
 			cell: cellAVX2, cellBackward: cellBackwardAVX2,
-			dropout: dropoutAVX2, addScaled: addScaledAVX2, dot: dotAVX2, adam: adamAVX2,
+			dropout: dropoutAVX2, addScaled: addScaledAVX2, dot: dotAVX2, adam: adamAVX2, words: words,
 		})
 	}
 	return paths

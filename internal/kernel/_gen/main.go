@@ -29,6 +29,7 @@ func main() {
 	narrow.gelu("gelu", 6, 5.6)
 	narrow.gelu("roughGELU", 3, 4.5)
 	narrow.geluBackward(6, 5.6)
+	narrow.words()
 	narrow.cell()
 	narrow.cellBackward()
 
