@@ -50,6 +50,16 @@ func roughGELUAVX2(dst []float32, src []float32)
 func geluBackwardAVX2(grad []float32, src []float32)
 
 //go:noescape
+func aboveAVX2(hits []struct {
+	Mask uint32
+	Col  uint16
+	Row  uint16
+}, s []float32, ld int, rowLimit []float32, colLimit []float32) int
+
+//go:noescape
+func leakAVX2(x []float32, gate []float32, slope float32)
+
+//go:noescape
 func fetchAVX2(table []float32, width int, rows []int32)
 
 //go:noescape

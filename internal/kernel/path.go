@@ -43,6 +43,8 @@ type Path struct {
 	addScaled       func(dst, src []float32, scale float32)
 	dot             func(a, b []float32) float32
 	adam            func(value, grad, mean, square []float32, clip, beta1, beta2, rate, epsilon, keep float32)
+	above           func(hits []Hit, s []float32, ld int, rowLimit, colLimit []float32) int
+	leak            func(x, gate []float32, slope float32)
 	words           wordKernels
 }
 
@@ -62,6 +64,7 @@ func plain(panel int) *Path {
 		norm: norm, normBackward: normBackward, softmax: softmax, roughSoftmax: softmax, softmaxBackward: softmaxBackward,
 		cell: cell, cellBackward: cellBackward,
 		dropout: dropout, addScaled: addScaled, dot: dot, adam: adam, words: plainWords,
+		above: above, leak: leak,
 	}
 }
 

@@ -21,6 +21,7 @@ func vectorPaths() (paths []*Path) {
 			softmax: softmaxAVX512, roughSoftmax: roughSoftmaxAVX512, softmaxBackward: softmaxBackwardAVX512,
 			cell: cellAVX2, cellBackward: cellBackwardAVX2,
 			dropout: dropoutAVX512, addScaled: addScaledAVX512, dot: dotAVX512, adam: adamAVX512, words: words,
+			above: aboveAVX2, leak: leakAVX2,
 		}
 		if x.HasAVX512BF16 && x.HasBMI2 {
 			p.Fastest, p.tile[BF16], p.narrow, p.interleave = BF16, tileBF16AVX512, narrowAVX512, interleaveAVX512
@@ -38,6 +39,7 @@ func vectorPaths() (paths []*Path) {
 			softmax: softmaxAVX2, roughSoftmax: roughSoftmaxAVX2, softmaxBackward: softmaxBackwardAVX2,
 			cell: cellAVX2, cellBackward: cellBackwardAVX2,
 			dropout: dropoutAVX2, addScaled: addScaledAVX2, dot: dotAVX2, adam: adamAVX2, words: words,
+			above: aboveAVX2, leak: leakAVX2,
 		})
 	}
 	return paths

@@ -29,6 +29,8 @@ func main() {
 	narrow.gelu("gelu", 6, 5.6)
 	narrow.gelu("roughGELU", 3, 4.5)
 	narrow.geluBackward(6, 5.6)
+	narrow.above()
+	narrow.leak()
 	narrow.words()
 	narrow.cell()
 	narrow.cellBackward()

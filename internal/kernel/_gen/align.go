@@ -1,0 +1,61 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+)
+
+// above has an AVX2 form only. It writes a hit for every run of columns, and
+// moves past it only if its mask is not empty.
+func (v *isa) above() {
+	v.begin("above", "func(hits []struct{ Mask uint32; Col, Row uint16 }, s []float32, ld int, rowLimit, colLimit []float32) int")
+	hits, s, ld, rowLimit, colLimit := base("hits"), base("s"), number("ld"), base("rowLimit"), base("colLimit")
+	n, place, mask, cols := GP64(), GP32(), GP32(), length("colLimit")
+	XORQ(n, n)
+	XORL(place, place)
+	// Packing works within halves of a vector, and this puts its result in order.
+	order := v.load(table(func(i int) uint32 { return uint32(i/2 + i%2*4) }))
+	limit, beaten := v.vec(), v.vecs(4)
+	repeat(length("rowLimit"), func() {
+		VBROADCASTSS(Mem{Base: rowLimit}, limit)
+		v.each(cols, len(beaten), func(at addresser) {
+			const less = 0x11
+			for j, b := range beaten {
+				VADDPS(at(colLimit, j), limit, b)
+				VCMPPS(U8(less), at(s, j), b, b)
+			}
+			VPACKSSDW(beaten[1], beaten[0], beaten[0])
+			VPACKSSDW(beaten[3], beaten[2], beaten[2])
+			VPACKSSWB(beaten[2], beaten[0], beaten[0])
+			VPERMD(beaten[0], order, beaten[0])
+			VPMOVMSKB(beaten[0], mask)
+			hit := Mem{Base: hits, Index: n, Scale: 8}
+			MOVL(mask, hit)
+			MOVL(place, hit.Offset(4))
+			ADDL(U8(len(beaten)*v.lanes), place)
+			NEGL(mask) // carries unless it is zero
+			ADCQ(U8(0), n)
+		})
+		ORL(U32(0xffff), place)
+		INCL(place)
+		ADDQ(U8(4), rowLimit)
+		advance(ld, s)
+	})
+	Store(n, ReturnIndex(0))
+	end()
+}
+
+// leak has an AVX2 form only.
+func (v *isa) leak() {
+	v.begin("leak", "func(x, gate []float32, slope float32)")
+	x, gate, slope, one, factor := base("x"), base("gate"), v.spread("slope"), v.load(float(1)), v.vec()
+	v.each(length("x"), 2, func(at addresser) {
+		for j := range 2 {
+			VMOVUPS(at(gate, j), factor)
+			VBLENDVPS(factor, slope, one, factor)
+			VMULPS(at(x, j), factor, factor)
+			VMOVUPS(factor, at(x, j))
+		}
+	})
+	end()
+}
