@@ -18,10 +18,58 @@ import (
 
 func init() { commands = append(commands, predictCommand) }
 
-type predictFlags struct {
+// answerFlags are those of a command that adds a classifier's answer to each row.
+type answerFlags struct {
 	model  modelFlags
 	files  fileFlags
-	output string
+	output string // "" for standard output
+}
+
+func (f *answerFlags) register(cmd *cobra.Command) {
+	f.model.register(cmd)
+	f.files.registerUnlabelled(cmd)
+	f.files.registerLabels(cmd)
+	cmd.Flags().FuncP("output", "o", "write to this `FILE`, in the format of its extension", func(value string) error {
+		if f.output = value; value == "-" || value == "/dev/stdout" {
+			f.output = ""
+		}
+		return nil
+	})
+}
+
+func (f *answerFlags) onScreen() bool { return f.output == "" && isTerminal(os.Stdout) }
+
+// answer opens the input and the model for write, and shows its progress.
+func (f *answerFlags) answer(ctx context.Context, paths []string, write func(*sentiglot.Model, *scoring.Input) error) error {
+	if err := checkNotModel(f.output, f.model.name); err != nil {
+		return err
+	}
+	in, err := f.files.openTexts(ctx, paths, f.output)
+	if err != nil {
+		return err
+	}
+	defer in.Reader.Close()
+	if _, err := in.Reader.OutputFormat(f.output, ""); err != nil {
+		return usageError{err}
+	}
+	model, err := f.model.openClassifier(ctx, f.model.name, sentiglot.WithLabels(f.files.Labels))
+	if err != nil {
+		return err
+	}
+	defer model.Close()
+	if !f.onScreen() {
+		in.Progress = newProgress("scoring", "rows")
+		defer clearProgress()
+	}
+	started := time.Now()
+	if err = write(model, in); err == nil && f.output != "" && isTerminal(os.Stderr) {
+		notef("wrote %d rows to %s in %s", in.Rows(), f.output, time.Since(started).Round(10*time.Millisecond))
+	}
+	return err
+}
+
+type predictFlags struct {
+	answerFlags
 	format table.Format
 	resume bool
 	least  float64
@@ -39,10 +87,7 @@ and plain text, compressed or not. No file, or -, means standard input.`,
   sentiglot predict --text "qué día tan awesome"`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return f.run(cmd.Context(), paths) },
 	}
-	f.model.register(cmd)
-	f.files.registerUnlabelled(cmd)
-	f.files.registerLabels(cmd)
-	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write to this `FILE`, in the format of its extension")
+	f.register(cmd)
 	cmd.Flags().BoolVar(&f.resume, "resume", false, "continue a run that was stopped, and fail if its input or model has changed")
 	cmd.Flags().Func("min-confidence", "leave a row undecided if no class has this `PROBABILITY`; eval shows what each gives", func(value string) (err error) {
 		f.least, err = scoring.ParseConfidence(value)
@@ -58,56 +103,22 @@ and plain text, compressed or not. No file, or -, means standard input.`,
 }
 
 func (f *predictFlags) run(ctx context.Context, paths []string) error {
-	if f.output == "-" || f.output == "/dev/stdout" {
-		f.output = ""
-	}
-	onScreen := f.output == "" && isTerminal(os.Stdout)
 	switch {
 	case f.resume && f.output == "":
 		return usagef("--resume needs the -o of the run that it continues")
-	case onScreen && f.format.Binary():
+	case f.onScreen() && f.format.Binary():
 		return usagef("a terminal cannot show %s; name a file with -o", f.format)
 	}
-	if err := checkNotModel(f.output, f.model.name); err != nil {
-		return err
-	}
-	in, err := f.files.openTexts(ctx, paths, f.output)
-	if err != nil {
-		return err
-	}
-	defer in.Reader.Close()
-	if _, err := in.Reader.OutputFormat(f.output, f.format); err != nil {
-		return usageError{err}
-	}
-	var options []sentiglot.Option
-	if f.files.Labels != nil {
-		options = append(options, sentiglot.WithLabels(f.files.Labels))
-	}
-	opened, err := f.model.openClassifier(ctx, f.model.name, options...)
-	if err != nil {
-		return err
-	}
-	defer opened.Close()
-	model := scoring.WithMinConfidence(opened, f.least)
-
-	if !onScreen {
-		in.Progress = newProgress("scoring", "rows")
-		defer clearProgress()
-	}
-	switch {
-	case onScreen && f.format == "":
-		return showPredictions(ctx, model, in)
-	case f.output == "":
-		return scoring.Predict(ctx, model, in, stdout(), f.format)
-	}
-	started := time.Now()
-	if err := scoring.PredictFile(ctx, model, in, f.output, f.format, f.resume, f.files.Notify); err != nil {
-		return err
-	}
-	if isTerminal(os.Stderr) {
-		notef("wrote %d rows to %s in %s", in.Rows(), f.output, time.Since(started).Round(10*time.Millisecond))
-	}
-	return nil
+	return f.answer(ctx, paths, func(opened *sentiglot.Model, in *scoring.Input) error {
+		model := scoring.WithMinConfidence(opened, f.least)
+		switch {
+		case f.onScreen() && f.format == "":
+			return showPredictions(ctx, model, in)
+		case f.output == "":
+			return scoring.Predict(ctx, model, in, stdout(), "", f.format)
+		}
+		return scoring.PredictFile(ctx, model, in, f.output, f.format, f.resume, f.files.Notify)
+	})
 }
 
 // showPredictions prints a line for each text as soon as it is scored.

@@ -23,9 +23,10 @@ type Classifier interface {
 	Fingerprint() string
 }
 
-// Predict writes each row of in to w, with the model's answer added.
-func Predict(ctx context.Context, model Classifier, in *Input, w io.Writer, format table.Format) error {
-	return predict(ctx, model, in, w, "", format, nil)
+// Predict writes each row of in to w, with the model's answer added. path may
+// be "", and is as in table.NewWriter.
+func Predict(ctx context.Context, model Classifier, in *Input, w io.Writer, path string, format table.Format) error {
+	return predict(ctx, model, in, w, path, format, nil)
 }
 
 // PredictFile is Predict into a file that appears whole or not at all. Until
@@ -48,34 +49,20 @@ func PredictFile(ctx context.Context, model Classifier, in *Input, path string, 
 }
 
 func predict(ctx context.Context, model Classifier, in *Input, w io.Writer, path string, format table.Format, j *journal) error {
-	columns := table.PredictionColumns(model.Labels())
-	out, err := table.NewWriter(w, path, format, in.Reader, columns)
+	out, err := newAnswers(w, path, format, in, model.Labels())
 	if err != nil {
 		return err
 	}
-	cells := make([]table.Cell, len(columns))
-	write := func(row table.Row, values []string) error {
-		for i, column := range columns {
-			if cells[i] = (table.Cell{Text: values[i], Kind: column.Kind}); values[i] == "" && i < len(columns)-1 {
-				cells[i].Kind = table.Null
-			}
-		}
-		return out.Write(row, cells)
-	}
 	if j != nil {
-		if err := j.replay(in, len(columns), write); err != nil {
+		if err := j.replay(in, len(out.columns), out.write); err != nil {
 			return err
 		}
 	}
-	values := make([]string, len(columns))
+	values := make([]string, len(out.columns))
 	err = Each(ctx, in, RememberedResults, model.Predict, func(rows []table.Row, results []sentiglot.Result) error {
 		for i, result := range results {
-			clear(values)
-			values[0], values[len(values)-1] = result.Label, result.Note
-			for class, p := range result.Probabilities {
-				values[1+class] = strconv.FormatFloat(float64(p), 'f', 6, 64)
-			}
-			if err := write(rows[i], values); err != nil {
+			spell(values, result)
+			if err := out.write(rows[i], values); err != nil {
 				return err
 			}
 			if j != nil {
@@ -91,4 +78,36 @@ func predict(ctx context.Context, model Classifier, in *Input, w io.Writer, path
 		return err
 	}
 	return out.Close()
+}
+
+// answers writes rows with the prediction columns, and any more after them.
+type answers struct {
+	*table.Writer
+	columns []table.Column
+	cells   []table.Cell
+	note    int // the one column that is not null when it is empty
+}
+
+func newAnswers(w io.Writer, path string, format table.Format, in *Input, labels []string, more ...table.Column) (*answers, error) {
+	columns := append(table.PredictionColumns(labels), more...)
+	out, err := table.NewWriter(w, path, format, in.Reader, columns)
+	return &answers{out, columns, make([]table.Cell, len(columns)), len(labels) + 1}, err
+}
+
+func (a *answers) write(row table.Row, values []string) error {
+	for i, column := range a.columns {
+		if a.cells[i] = (table.Cell{Text: values[i], Kind: column.Kind}); values[i] == "" && i != a.note {
+			a.cells[i].Kind = table.Null
+		}
+	}
+	return a.Write(row, a.cells)
+}
+
+// spell sets the values of the prediction columns.
+func spell(values []string, result sentiglot.Result) {
+	clear(values)
+	values[0], values[len(values)-1] = result.Label, result.Note
+	for class, p := range result.Probabilities {
+		values[1+class] = strconv.FormatFloat(float64(p), 'f', 6, 64)
+	}
 }

@@ -70,7 +70,7 @@ func predictFile(t *testing.T, model *fakeModel, csv, output string, resume bool
 func TestRepeatedTextsAreScoredOnce(t *testing.T) {
 	var out bytes.Buffer
 	model := &fakeModel{}
-	must(0, Predict(t.Context(), model, input(t, posts(5000, 1300)), &out, ""))
+	must(0, Predict(t.Context(), model, input(t, posts(5000, 1300)), &out, "", ""))
 	for i, line := range strings.Split(strings.TrimSpace(out.String()), "\n")[1:] {
 		text := fmt.Sprint("post number ", i%1300)
 		if want := fmt.Sprintf("%d,%s,%s,%.6f,", i, text, model.Labels()[len(text)%2], 1/float32(len(text))); !strings.HasPrefix(line, want) {
@@ -135,7 +135,7 @@ func TestResumeRefusesChangesAndKeepsTheWork(t *testing.T) {
 	model := &fakeModel{}
 	must(0, predictFile(t, model, edited, output, false))
 	var want bytes.Buffer
-	must(0, Predict(t.Context(), &fakeModel{}, input(t, edited), &want, ""))
+	must(0, Predict(t.Context(), &fakeModel{}, input(t, edited), &want, "", ""))
 	if n := model.scored.Load(); n != 500 || !bytes.Equal(must(os.ReadFile(output)), want.Bytes()) {
 		t.Errorf("scored %d texts, or wrote other bytes", n)
 	}

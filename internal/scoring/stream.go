@@ -2,6 +2,7 @@
 package scoring
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"hash/maphash"
@@ -137,6 +138,7 @@ type Input struct {
 	Reader   *table.Reader
 	Texts    dataset.Column
 	Progress func(rows int, fraction float64) // fraction is -1 if unknown; may be nil
+	Batch    int                              // rows at a time; 0 means BatchSize
 
 	rows    int
 	pending []table.Row // read, but not yet handed out
@@ -144,7 +146,7 @@ type Input struct {
 
 func (in *Input) next() (rows []table.Row, texts []string, err error) {
 	if rows, in.pending = in.pending, nil; len(rows) == 0 {
-		rows, err = in.Reader.Batch(BatchSize)
+		rows, err = in.Reader.Batch(cmp.Or(in.Batch, BatchSize))
 	}
 	for _, row := range rows {
 		texts = append(texts, in.Texts.Get(row))
