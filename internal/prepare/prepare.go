@@ -13,11 +13,15 @@ import (
 const (
 	None      = "none"
 	LowerCase = "lowercase"
+	Mask      = "mask"
 )
 
 var steps = map[string]func(string) string{
-	None:      func(text string) string { return text },
-	LowerCase: strings.ToLower,
+	None:         func(text string) string { return text },
+	LowerCase:    strings.ToLower,
+	Mask:         mask,
+	"clean":      clean,
+	"tweetmotif": func(text string) string { return strings.Join(tweetTokens(text), " ") },
 }
 
 // Parse returns the preparation that takes the named steps in turn. Commas

@@ -1,0 +1,78 @@
+package prepare
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// mask writes every handle as @user and every link as http, as TweetEval does.
+func mask(text string) string { return replace(text, "@user", "http") }
+
+// clean does what the code of Robnik-Šikonja et al. (2021) does: it removes
+// links, handles and the words RT and FAV, and keeps hashtags, emoji and case.
+func clean(text string) string {
+	words := strings.Fields(replace(text, "", ""))
+	for i, word := range words {
+		if bare := strings.TrimFunc(word, func(r rune) bool { return !isWord(r) }); bare == "RT" || bare == "FAV" {
+			words[i] = strings.Replace(word, bare, "", 1)
+		}
+	}
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
+}
+
+func isWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r) }
+
+// replace puts the given words in place of handles and links. An @ inside a
+// word, as in an e-mail address, starts no handle.
+func replace(text, handle, link string) string {
+	var out strings.Builder
+	copied := 0
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if c != '@' && c != ':' && c != '.' {
+			continue
+		}
+		start, with, ends := i, link, unicode.IsSpace
+		if c == '@' {
+			with, ends = handle, func(r rune) bool { return !isWord(r) }
+		} else if start = linkStart(text, i); start < copied {
+			continue
+		}
+		if before, _ := utf8.DecodeLastRuneInString(text[:start]); c != ':' && before < utf8.RuneSelf && isWord(before) {
+			continue
+		}
+		length := strings.IndexFunc(text[i+1:], ends)
+		if length < 0 {
+			length = len(text) - i - 1
+		}
+		if i += length; length > 0 && text[start:i+1] != with {
+			out.Grow(len(text) - copied)
+			out.WriteString(text[copied:start])
+			out.WriteString(with)
+			copied = i + 1
+		}
+	}
+	if copied == 0 {
+		return text
+	}
+	out.WriteString(text[copied:])
+	return out.String()
+}
+
+// linkStart returns where the link starts whose first colon or dot is at i, or -1.
+func linkStart(text string, i int) int {
+	schemes := []string{"www"}
+	if strings.HasPrefix(text[i:], "://") {
+		schemes = []string{"http", "https"}
+	} else if text[i] != '.' || strings.HasPrefix(text[i:], "..") {
+		return -1
+	}
+	for _, scheme := range schemes {
+		if start := i - len(scheme); start >= 0 && strings.EqualFold(text[start:i], scheme) {
+			return start
+		}
+	}
+	return -1
+}
