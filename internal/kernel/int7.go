@@ -21,7 +21,7 @@ const (
 // Coarser returns Int7 if this path is faster in it for a weight of this size,
 // and otherwise Int8. Int7 has twice the rounding error.
 func (p *Path) Coarser(outputs, inputs int) Type {
-	if p.pairs && outputs%p.Panel == 0 && inputs%(3*rotated) == 0 {
+	if p.pairs && outputs%p.Panel == 0 && inputs%(3*rotated) == 0 || p.stored(Int7) == longBlocks && inputs%(4*longBlocks.block()) == 0 {
 		return Int7
 	}
 	return Int8

@@ -12,6 +12,8 @@ const (
 	rotated = 128
 	// gain is the factor by which the mixing lengthens a vector.
 	gain = 8
+	// zero8 is added to activations, to make them unsigned.
+	zero8 = 127
 )
 
 // Strip is how many rows of a width to take through several kernels at a time,
@@ -20,7 +22,7 @@ func Strip(cols int) int { return max(1, min(Lanes, 3072/cols)) }
 
 // mixers returns the kernels for rows of a width.
 func (p *Path) mixers(cols int) (_ func(_, _, _, _, _ []float32), _ func([]uint32, int, []float32, int, []float32, float32)) {
-	if cols%rotated != 0 {
+	if cols%rotated != 0 || p.rotate == nil {
 		return rotate, toBytes
 	}
 	return p.rotate, p.toBytes
@@ -29,7 +31,11 @@ func (p *Path) mixers(cols int) (_ func(_, _, _, _, _ []float32), _ func([]uint3
 // SetActivations makes src*scale+shift the lines from first on of a flat integer
 // operand. Src is whole rows with no gaps, and at most Lanes of them.
 func (o *Operand) SetActivations(first int, src, scale, shift []float32, scratch *Scratch) {
-	cols, top, zero := len(scale), float32(o.path.zero), float32(o.path.zero)
+	if o.kind >= blocks {
+		o.setBlocks(o.Words[first*o.step:], o.step, src, scale, shift, scratch)
+		return
+	}
+	cols, top, zero := len(scale), float32(zero8), float32(zero8)
 	if o.kind == Int7 {
 		top, zero = peak7, zero7
 	}
@@ -53,6 +59,10 @@ const tiny = 1e-20
 // SetWeights makes the rows of src, with each column times its scale, the lines
 // of a panelled integer operand from first on. First is a multiple of Lanes.
 func (o *Operand) SetWeights(first int, src Matrix, scale []float32, scratch *Scratch) {
+	if o.kind >= blocks {
+		o.setBlockWeights(first, src, scale, scratch)
+		return
+	}
 	p, padded := o.path, 4*o.depth
 	floats, peak := scratch.floats(2*padded), scratch.perRow[:1]
 	clear(floats)
@@ -67,8 +77,6 @@ func (o *Operand) SetWeights(first int, src Matrix, scale []float32, scratch *Sc
 			unit := peak[0]/127 + tiny
 			if o.kind == Int7 {
 				unit = peak[0]/peak7 + tiny
-			} else if p.groupLimit > 0 { // Rounding may add a half to each of four weights.
-				unit = max(unit, groupPeak(mixed)/float32(p.groupLimit-2))
 			}
 			words, sum := strip[r*o.depth:][:o.depth], -128*padded
 			peak[0] = 1 / unit
@@ -77,30 +85,13 @@ func (o *Operand) SetWeights(first int, src Matrix, scale []float32, scratch *Sc
 				pairs := word&0xff00ff + word>>8&0xff00ff
 				sum, words[k] = sum+int(pairs&0xffff+pairs>>16), word^0x80808080
 			}
-			if panel[r] = uint32(-p.zero * sum); o.kind == Int7 {
+			if panel[r] = uint32(-zero8 * sum); o.kind == Int7 {
 				panel[r] = uint32(-pairWeights(words))
 			}
 			panel[(o.depth+1)*o.group+r] = math.Float32bits(unit / (gain * gain))
 		}
 		o.setStrip(line, 1, strip, o.depth)
 	}
-}
-
-// groupPeak returns the largest sum of same-signed weights among any four whose
-// products AVX2 adds in 16 bits: a pair of bytes from each of two words. As
-// activations are never negative, no input can make a larger sum than that
-// times the largest activation.
-func groupPeak(w []float32) (peak float32) {
-	abs := func(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
-	for ; len(w) >= 8; w = w[8:] {
-		for i := 0; i < 4; i += 2 {
-			a, b, c, d := w[i], w[i+1], w[i+4], w[i+5]
-			if sum := (abs(a) + abs(b) + abs(c) + abs(d) + abs(a+b+c+d)) / 2; sum > peak {
-				peak = sum
-			}
-		}
-	}
-	return peak
 }
 
 // rotate sets each row of dst to src*scale+shift, mixed, and its peak to the
@@ -114,19 +105,24 @@ func rotate(dst, src, scale, shift, peaks []float32) {
 		for i, x := range src[r*cols:][:cols] {
 			row[i] = x*scale[i] + shift[i]
 		}
-		for _, span := range []int{16, 32, 64, 1, 2, 4} {
-			for i := range whole {
-				if i&span == 0 {
-					row[i], row[i+span] = row[i]+row[i+span], row[i]-row[i+span]
-				}
-			}
-		}
+		hadamard(row[:whole], 16, 32, 64, 1, 2, 4)
 		peaks[r] = 0
 		for i := range row {
 			if i >= whole {
 				row[i] *= gain
 			}
 			peaks[r] = max(peaks[r], row[i], -row[i])
+		}
+	}
+}
+
+// hadamard replaces the values that are each span apart by their sum and difference.
+func hadamard(x []float32, spans ...int) {
+	for _, span := range spans {
+		for i := range x {
+			if i&span == 0 {
+				x[i], x[i+span] = x[i]+x[i+span], x[i]-x[i+span]
+			}
 		}
 	}
 }

@@ -17,6 +17,12 @@ func tileInt8AVX512(c []float32, ldc int, add []float32, ldAdd int, a []uint32, 
 func tileInt7AVX512(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
 
 //go:noescape
+func rotateAVX512(dst []float32, src []float32, scale []float32, shift []float32, peaks []float32)
+
+//go:noescape
+func toBytesAVX512(dst []uint32, ldDst int, src []float32, cols int, scales []float32, zero float32)
+
+//go:noescape
 func pairSumsAVX512(lines []uint32, ld int, rows int, depth int)
 
 //go:noescape
@@ -38,7 +44,16 @@ func geluBackwardAVX512(grad []float32, src []float32)
 func tileF32AVX2(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
 
 //go:noescape
-func tileInt8AVX2(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
+func tileBlocksAVX2(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
+
+//go:noescape
+func toBlocksAVX2(dst []uint32, ldDst int, src []float32, scale []float32, shift []float32, rows int)
+
+//go:noescape
+func tileLongBlocksAVX2(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
+
+//go:noescape
+func toLongBlocksAVX2(dst []uint32, ldDst int, src []float32, scale []float32, shift []float32, rows int)
 
 //go:noescape
 func geluAVX2(dst []float32, src []float32)
@@ -84,12 +99,6 @@ func cellBackwardAVX2(xGrad []float32, beforeGrad []float32, stateGrad []float32
 func transposeAVX512(dst []uint32, src []uint32, ldSrc int, depth int)
 
 //go:noescape
-func rotateAVX512(dst []float32, src []float32, scale []float32, shift []float32, peaks []float32)
-
-//go:noescape
-func toBytesAVX512(dst []uint32, ldDst int, src []float32, cols int, scales []float32, zero float32)
-
-//go:noescape
 func normAVX512(dst []float32, x []float32, skip []float32, ldSkip int, gain []float32, bias []float32, moments []float32, epsilon float32)
 
 //go:noescape
@@ -118,12 +127,6 @@ func adamAVX512(value []float32, grad []float32, mean []float32, square []float3
 
 //go:noescape
 func transposeAVX2(dst []uint32, src []uint32, ldSrc int, depth int)
-
-//go:noescape
-func rotateAVX2(dst []float32, src []float32, scale []float32, shift []float32, peaks []float32)
-
-//go:noescape
-func toBytesAVX2(dst []uint32, ldDst int, src []float32, cols int, scales []float32, zero float32)
 
 //go:noescape
 func normAVX2(dst []float32, x []float32, skip []float32, ldSkip int, gain []float32, bias []float32, moments []float32, epsilon float32)

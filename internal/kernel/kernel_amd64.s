@@ -7279,3481 +7279,6 @@ l172:
 	VZEROUPPER
 	RET
 
-// func pairSumsAVX512(lines []uint32, ld int, rows int, depth int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI
-TEXT ·pairSumsAVX512(SB), NOSPLIT, $0-48
-	MOVQ    lines_base+0(FP), AX
-	MOVQ    ld+24(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    depth+40(FP), DX
-	VMOVUPS c0<>+0(SB), Z0
-	VMOVUPS c1<>+0(SB), Z1
-	VMOVUPS c2<>+0(SB), Z2
-	VMOVUPS c3<>+0(SB), Z3
-	VMOVUPS c4<>+0(SB), Z4
-	MOVQ    rows+32(FP), BX
-
-l185:
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	XORQ   SI, SI
-
-l186:
-	VPADDB     (AX)(SI*4), Z3, Z5
-	VPADDB     4(AX)(SI*4), Z4, Z6
-	VANDPS     Z0, Z5, Z5
-	VPDPBUSD   Z6, Z5, Z7
-	VPADDB     64(AX)(SI*4), Z3, Z5
-	VPADDB     68(AX)(SI*4), Z4, Z6
-	VANDPS     Z1, Z5, Z5
-	VPDPBUSD   Z6, Z5, Z8
-	VPADDB     128(AX)(SI*4), Z3, Z5
-	VPADDB     132(AX)(SI*4), Z4, Z6
-	VANDPS     Z2, Z5, Z5
-	VPDPBUSD   Z6, Z5, Z9
-	ADDQ       $0x00000030, SI
-	CMPQ       SI, DX
-	JLT        l186
-	VPADDD     Z8, Z7, Z5
-	VPADDD     Z9, Z5, Z5
-	VSHUFF32X4 $0x4e, Z5, Z5, Z6
-	VPADDD     Z6, Z5, Z5
-	VSHUFF32X4 $0xb1, Z5, Z5, Z6
-	VPADDD     Z6, Z5, Z5
-	VPERMILPS  $0x4e, Z5, Z6
-	VPADDD     Z6, Z5, Z5
-	VPERMILPS  $0xb1, Z5, Z6
-	VPADDD     Z6, Z5, Z5
-	VMOVSS     X5, 4(AX)(DX*4)
-	ADDQ       CX, AX
-	DECQ       BX
-	JNZ        l185
-	VZEROUPPER
-	RET
-
-DATA c0<>+0(SB)/8, $0x00000000ffffffff
-DATA c0<>+8(SB)/8, $0xffffffff00000000
-DATA c0<>+16(SB)/8, $0x0000000000000000
-DATA c0<>+24(SB)/8, $0x00000000ffffffff
-DATA c0<>+32(SB)/8, $0xffffffff00000000
-DATA c0<>+40(SB)/8, $0x0000000000000000
-DATA c0<>+48(SB)/8, $0x00000000ffffffff
-DATA c0<>+56(SB)/8, $0xffffffff00000000
-GLOBL c0<>(SB), RODATA|NOPTR, $64
-
-DATA c1<>+0(SB)/8, $0x0000000000000000
-DATA c1<>+8(SB)/8, $0x00000000ffffffff
-DATA c1<>+16(SB)/8, $0xffffffff00000000
-DATA c1<>+24(SB)/8, $0x0000000000000000
-DATA c1<>+32(SB)/8, $0x00000000ffffffff
-DATA c1<>+40(SB)/8, $0xffffffff00000000
-DATA c1<>+48(SB)/8, $0x0000000000000000
-DATA c1<>+56(SB)/8, $0x00000000ffffffff
-GLOBL c1<>(SB), RODATA|NOPTR, $64
-
-DATA c2<>+0(SB)/8, $0xffffffff00000000
-DATA c2<>+8(SB)/8, $0x0000000000000000
-DATA c2<>+16(SB)/8, $0x00000000ffffffff
-DATA c2<>+24(SB)/8, $0xffffffff00000000
-DATA c2<>+32(SB)/8, $0x0000000000000000
-DATA c2<>+40(SB)/8, $0x00000000ffffffff
-DATA c2<>+48(SB)/8, $0xffffffff00000000
-DATA c2<>+56(SB)/8, $0x0000000000000000
-GLOBL c2<>(SB), RODATA|NOPTR, $64
-
-DATA c3<>+0(SB)/8, $0x3f3f3f3f3f3f3f3f
-DATA c3<>+8(SB)/8, $0x3f3f3f3f3f3f3f3f
-DATA c3<>+16(SB)/8, $0x3f3f3f3f3f3f3f3f
-DATA c3<>+24(SB)/8, $0x3f3f3f3f3f3f3f3f
-DATA c3<>+32(SB)/8, $0x3f3f3f3f3f3f3f3f
-DATA c3<>+40(SB)/8, $0x3f3f3f3f3f3f3f3f
-DATA c3<>+48(SB)/8, $0x3f3f3f3f3f3f3f3f
-DATA c3<>+56(SB)/8, $0x3f3f3f3f3f3f3f3f
-GLOBL c3<>(SB), RODATA|NOPTR, $64
-
-DATA c4<>+0(SB)/8, $0xc0c0c0c0c0c0c0c0
-DATA c4<>+8(SB)/8, $0xc0c0c0c0c0c0c0c0
-DATA c4<>+16(SB)/8, $0xc0c0c0c0c0c0c0c0
-DATA c4<>+24(SB)/8, $0xc0c0c0c0c0c0c0c0
-DATA c4<>+32(SB)/8, $0xc0c0c0c0c0c0c0c0
-DATA c4<>+40(SB)/8, $0xc0c0c0c0c0c0c0c0
-DATA c4<>+48(SB)/8, $0xc0c0c0c0c0c0c0c0
-DATA c4<>+56(SB)/8, $0xc0c0c0c0c0c0c0c0
-GLOBL c4<>(SB), RODATA|NOPTR, $64
-
-// func narrowAVX512(dst []uint32, ldDst int, src []float32, ldSrc int, rows int, cols int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
-TEXT ·narrowAVX512(SB), NOSPLIT, $0-80
-	MOVQ dst_base+0(FP), AX
-	MOVQ ldDst+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ src_base+32(FP), DX
-	MOVQ ldSrc+56(FP), BX
-	SHLQ $0x02, BX
-	MOVQ rows+64(FP), SI
-
-l187:
-	MOVQ   DX, DI
-	MOVQ   AX, R8
-	MOVQ   cols+72(FP), R9
-	KXNORD K1, K1, K1
-
-l188:
-	CMPQ  R9, $0x20
-	JGE   l189
-	MOVQ  $-1, R10
-	BZHIQ R9, R10, R10
-	KMOVD R10, K1
-
-l189:
-	KSHIFTRD   $0x10, K1, K2
-	VMOVUPS.Z  (DI), K1, Z0
-	VMOVUPS.Z  64(DI), K2, Z1
-	PREFETCHT1 4096(DI)
-	PREFETCHT1 4160(DI)
-	LONG       $0x4877f262; WORD $0xc072 // VCVTNE2PS2BF16 Z0, Z1, Z0
-	VMOVUPS    Z0, (R8)
-	ADDQ       $0x00000080, DI
-	ADDQ       $0x40, R8
-	SUBQ       $0x20, R9
-	JGT        l188
-	ADDQ       BX, DX
-	ADDQ       CX, AX
-	DECQ       SI
-	JNZ        l187
-	VZEROUPPER
-	RET
-
-// func interleaveAVX512(dst []uint32, ldPanel int, src []float32, ldSrc int, rows int, cols int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·interleaveAVX512(SB), NOSPLIT, $0-80
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    ldPanel+24(FP), CX
-	SHLQ    $0x02, CX
-	MOVQ    src_base+32(FP), DX
-	MOVQ    ldSrc+56(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    rows+64(FP), SI
-	VMOVUPS c5<>+0(SB), Z0
-
-l190:
-	CMPQ   SI, $0x01
-	JLT    l192
-	JEQ    l191
-	MOVQ   DX, DI
-	MOVQ   AX, R8
-	XORQ   R9, R9
-	MOVQ   cols+72(FP), R10
-	KXNORD K1, K1, K1
-
-l193:
-	CMPQ  R10, $0x10
-	JGE   l194
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R11
-	KMOVD R11, K1
-
-l194:
-	VMOVUPS.Z  (DI), K1, Z1
-	PREFETCHT1 4096(DI)
-	PREFETCHT1 4096(DI)(BX*1)
-	VMOVUPS.Z  (DI)(BX*1), K1, Z2
-	LONG       $0x486ff262; WORD $0xc972 // VCVTNE2PS2BF16 Z1, Z2, Z1
-	VPERMW     Z1, Z0, Z1
-	VMOVUPS    Z1, (R8)(R9*1)
-	ADDQ       $0x40, DI
-	ADDQ       $0x40, R9
-	ANDQ       $0x000000ff, R9
-	JNZ        l195
-	ADDQ       CX, R8
-
-l195:
-	SUBQ $0x10, R10
-	JGT  l193
-	LEAQ (DX)(BX*2), DX
-	ADDQ $0x00000100, AX
-	SUBQ $0x02, SI
-	JMP  l190
-
-l191:
-	MOVQ   AX, AX
-	XORQ   BX, BX
-	MOVQ   cols+72(FP), SI
-	KXNORD K1, K1, K1
-
-l196:
-	CMPQ  SI, $0x10
-	JGE   l197
-	MOVQ  $-1, DI
-	BZHIQ SI, DI, DI
-	KMOVD DI, K1
-
-l197:
-	VMOVUPS.Z  (DX), K1, Z1
-	PREFETCHT1 4096(DX)
-	VXORPS     Z2, Z2, Z2
-	LONG       $0x486ff262; WORD $0xc972 // VCVTNE2PS2BF16 Z1, Z2, Z1
-	VPERMW     Z1, Z0, Z1
-	VMOVUPS    Z1, (AX)(BX*1)
-	ADDQ       $0x40, DX
-	ADDQ       $0x40, BX
-	ANDQ       $0x000000ff, BX
-	JNZ        l198
-	ADDQ       CX, AX
-
-l198:
-	SUBQ $0x10, SI
-	JGT  l196
-
-l192:
-	VZEROUPPER
-	RET
-
-DATA c5<>+0(SB)/8, $0x0011000100100000
-DATA c5<>+8(SB)/8, $0x0013000300120002
-DATA c5<>+16(SB)/8, $0x0015000500140004
-DATA c5<>+24(SB)/8, $0x0017000700160006
-DATA c5<>+32(SB)/8, $0x0019000900180008
-DATA c5<>+40(SB)/8, $0x001b000b001a000a
-DATA c5<>+48(SB)/8, $0x001d000d001c000c
-DATA c5<>+56(SB)/8, $0x001f000f001e000e
-GLOBL c5<>(SB), RODATA|NOPTR, $64
-
-// func geluAVX512(dst []float32, src []float32)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·geluAVX512(SB), NOSPLIT, $0-48
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	VMOVUPS c6<>+0(SB), Z0
-	VMOVUPS c7<>+0(SB), Z1
-	VMOVUPS c8<>+0(SB), Z2
-	VMOVUPS c9<>+0(SB), Z3
-	VMOVUPS c10<>+0(SB), Z4
-	VMOVUPS c11<>+0(SB), Z5
-	VMOVUPS c12<>+0(SB), Z6
-	VXORPS  X12, X12, X12
-	MOVQ    src_len+32(FP), DX
-	XORQ    BX, BX
-
-l199:
-	PREFETCHT1  4096(CX)(BX*4)
-	VMOVUPS     (CX)(BX*4), Z11
-	VRANGEPS    $0x0a, Z5, Z11, Z7
-	VMOVUPS     c13<>+0(SB), Z8
-	VFMADD231PS Z6, Z7, Z8
-	VPERMPS     Z4, Z8, Z9
-	VPERMPS     Z3, Z8, Z10
-	VFMADD213PS Z10, Z7, Z9
-	VPERMPS     Z2, Z8, Z10
-	VFMADD213PS Z10, Z7, Z9
-	VPERMPS     Z1, Z8, Z10
-	VFMADD213PS Z10, Z7, Z9
-	VPERMPS     Z0, Z8, Z10
-	VFMADD213PS Z10, Z7, Z9
-	VMAXPS      Z11, Z12, Z11
-	VSUBPS      Z9, Z11, Z11
-	VMOVUPS     Z11, (AX)(BX*4)
-	PREFETCHT1  4160(CX)(BX*4)
-	VMOVUPS     64(CX)(BX*4), Z11
-	VRANGEPS    $0x0a, Z5, Z11, Z7
-	VMOVUPS     c13<>+0(SB), Z8
-	VFMADD231PS Z6, Z7, Z8
-	VPERMPS     Z4, Z8, Z9
-	VPERMPS     Z3, Z8, Z10
-	VFMADD213PS Z10, Z7, Z9
-	VPERMPS     Z2, Z8, Z10
-	VFMADD213PS Z10, Z7, Z9
-	VPERMPS     Z1, Z8, Z10
-	VFMADD213PS Z10, Z7, Z9
-	VPERMPS     Z0, Z8, Z10
-	VFMADD213PS Z10, Z7, Z9
-	VMAXPS      Z11, Z12, Z11
-	VSUBPS      Z9, Z11, Z11
-	VMOVUPS     Z11, 64(AX)(BX*4)
-	ADDQ        $0x00000020, BX
-	CMPQ        BX, DX
-	JLT         l199
-	VZEROUPPER
-	RET
-
-DATA c6<>+0(SB)/8, $0xb892f242b0e7833d
-DATA c6<>+8(SB)/8, $0xbcd7fc2ebb884802
-DATA c6<>+16(SB)/8, $0x3cec3eacbd43775e
-DATA c6<>+24(SB)/8, $0x3f194b693e8d6ca0
-DATA c6<>+32(SB)/8, $0x3f4078e63f4afe0c
-DATA c6<>+40(SB)/8, $0x3ea027ce3f0b7df0
-DATA c6<>+48(SB)/8, $0x3d63ef2d3e14f51e
-DATA c6<>+56(SB)/8, $0x3b9ade8c3c910f55
-GLOBL c6<>(SB), RODATA|NOPTR, $64
-
-DATA c7<>+0(SB)/8, $0x3f00471e3f000008
-DATA c7<>+8(SB)/8, $0x3f2077353f077b67
-DATA c7<>+16(SB)/8, $0x3f03d3b53f32a92b
-DATA c7<>+24(SB)/8, $0xbf0848f63c9e1ef1
-DATA c7<>+32(SB)/8, $0xbf45a357bf52a8c5
-DATA c7<>+40(SB)/8, $0xbe9295f5bf080f6d
-DATA c7<>+48(SB)/8, $0xbd36bd3fbdff1e94
-DATA c7<>+56(SB)/8, $0xbb5b1990bc5a331f
-GLOBL c7<>(SB), RODATA|NOPTR, $64
-
-DATA c8<>+0(SB)/8, $0xbecf7eeebecc44bb
-DATA c8<>+8(SB)/8, $0xbf242c56bef5542f
-DATA c8<>+16(SB)/8, $0xbf10e3a2bf3aec41
-DATA c8<>+24(SB)/8, $0x3e251f90be4595d0
-DATA c8<>+32(SB)/8, $0x3e9a0a673ea61a2c
-DATA c8<>+40(SB)/8, $0x3dca4f8e3e48aa8f
-DATA c8<>+48(SB)/8, $0x3c5c4ce53d246fbe
-DATA c8<>+56(SB)/8, $0x3a68c63d3b76984b
-GLOBL c8<>(SB), RODATA|NOPTR, $64
-
-DATA c9<>+0(SB)/8, $0x3c8a316b398fb0be
-DATA c9<>+8(SB)/8, $0x3e66f5ed3dd6b28b
-DATA c9<>+16(SB)/8, $0x3e566e843e8cce4b
-DATA c9<>+24(SB)/8, $0xbc8962963dace8ae
-DATA c9<>+32(SB)/8, $0xbd57d22dbd6ba2bd
-DATA c9<>+40(SB)/8, $0xbc7964e0bd047f83
-DATA c9<>+48(SB)/8, $0xbaec9cabbbbd09ba
-DATA c9<>+56(SB)/8, $0xb8dc167fb9f82025
-GLOBL c9<>(SB), RODATA|NOPTR, $64
-
-DATA c10<>+0(SB)/8, $0x3d44d9933d857a66
-DATA c10<>+8(SB)/8, $0xbcd55b223c01f43f
-DATA c10<>+16(SB)/8, $0xbcd963fdbd1507ae
-DATA c10<>+24(SB)/8, $0x3844f33dbc3114d7
-DATA c10<>+32(SB)/8, $0x3b651d9b3b7d7690
-DATA c10<>+40(SB)/8, $0x3a6798553b041c2f
-DATA c10<>+48(SB)/8, $0x38bf007539a37b1e
-DATA c10<>+56(SB)/8, $0x369c3ec137bb88f5
-GLOBL c10<>(SB), RODATA|NOPTR, $64
-
-DATA c11<>+0(SB)/8, $0x40b3333340b33333
-DATA c11<>+8(SB)/8, $0x40b3333340b33333
-DATA c11<>+16(SB)/8, $0x40b3333340b33333
-DATA c11<>+24(SB)/8, $0x40b3333340b33333
-DATA c11<>+32(SB)/8, $0x40b3333340b33333
-DATA c11<>+40(SB)/8, $0x40b3333340b33333
-DATA c11<>+48(SB)/8, $0x40b3333340b33333
-DATA c11<>+56(SB)/8, $0x40b3333340b33333
-GLOBL c11<>(SB), RODATA|NOPTR, $64
-
-DATA c12<>+0(SB)/8, $0x4031075040310750
-DATA c12<>+8(SB)/8, $0x4031075040310750
-DATA c12<>+16(SB)/8, $0x4031075040310750
-DATA c12<>+24(SB)/8, $0x4031075040310750
-DATA c12<>+32(SB)/8, $0x4031075040310750
-DATA c12<>+40(SB)/8, $0x4031075040310750
-DATA c12<>+48(SB)/8, $0x4031075040310750
-DATA c12<>+56(SB)/8, $0x4031075040310750
-GLOBL c12<>(SB), RODATA|NOPTR, $64
-
-DATA c13<>+0(SB)/8, $0x4b4000004b400000
-DATA c13<>+8(SB)/8, $0x4b4000004b400000
-DATA c13<>+16(SB)/8, $0x4b4000004b400000
-DATA c13<>+24(SB)/8, $0x4b4000004b400000
-DATA c13<>+32(SB)/8, $0x4b4000004b400000
-DATA c13<>+40(SB)/8, $0x4b4000004b400000
-DATA c13<>+48(SB)/8, $0x4b4000004b400000
-DATA c13<>+56(SB)/8, $0x4b4000004b400000
-GLOBL c13<>(SB), RODATA|NOPTR, $64
-
-// func roughGELUAVX512(dst []float32, src []float32)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·roughGELUAVX512(SB), NOSPLIT, $0-48
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	VMOVUPS c14<>+0(SB), Z0
-	VMOVUPS c15<>+0(SB), Z1
-	VMOVUPS c16<>+0(SB), Z2
-	VMOVUPS c17<>+0(SB), Z3
-	VMOVUPS c18<>+0(SB), Z4
-	VXORPS  X10, X10, X10
-	MOVQ    src_len+32(FP), DX
-	XORQ    BX, BX
-
-l200:
-	PREFETCHT1  4096(CX)(BX*4)
-	VMOVUPS     (CX)(BX*4), Z9
-	VRANGEPS    $0x0a, Z3, Z9, Z5
-	VMOVUPS     c13<>+0(SB), Z6
-	VFMADD231PS Z4, Z5, Z6
-	VPERMPS     Z2, Z6, Z7
-	VPERMPS     Z1, Z6, Z8
-	VFMADD213PS Z8, Z5, Z7
-	VPERMPS     Z0, Z6, Z8
-	VFMADD213PS Z8, Z5, Z7
-	VMAXPS      Z9, Z10, Z9
-	VSUBPS      Z7, Z9, Z9
-	VMOVUPS     Z9, (AX)(BX*4)
-	PREFETCHT1  4160(CX)(BX*4)
-	VMOVUPS     64(CX)(BX*4), Z9
-	VRANGEPS    $0x0a, Z3, Z9, Z5
-	VMOVUPS     c13<>+0(SB), Z6
-	VFMADD231PS Z4, Z5, Z6
-	VPERMPS     Z2, Z6, Z7
-	VPERMPS     Z1, Z6, Z8
-	VFMADD213PS Z8, Z5, Z7
-	VPERMPS     Z0, Z6, Z8
-	VFMADD213PS Z8, Z5, Z7
-	VMAXPS      Z9, Z10, Z9
-	VSUBPS      Z7, Z9, Z9
-	VMOVUPS     Z9, 64(AX)(BX*4)
-	ADDQ        $0x00000020, BX
-	CMPQ        BX, DX
-	JLT         l200
-	VZEROUPPER
-	RET
-
-DATA c14<>+0(SB)/8, $0x3a907f8f35b98cba
-DATA c14<>+8(SB)/8, $0x3d9d63bf3c9566c6
-DATA c14<>+16(SB)/8, $0x3e9cf0c63e3af903
-DATA c14<>+24(SB)/8, $0x3edc61d03ecd4e67
-DATA c14<>+32(SB)/8, $0x3e9cdc113ec82735
-DATA c14<>+40(SB)/8, $0x3e021ee83e5704db
-DATA c14<>+48(SB)/8, $0x3d06b9483d8c0923
-DATA c14<>+56(SB)/8, $0x3bb4fe0e3c68b30e
-GLOBL c14<>(SB), RODATA|NOPTR, $64
-
-DATA c15<>+0(SB)/8, $0x3ef9e6a53effea60
-DATA c15<>+8(SB)/8, $0x3e8099833ed2cffb
-DATA c15<>+16(SB)/8, $0xbe17a7933d2ee915
-DATA c15<>+24(SB)/8, $0xbe9970dfbe890356
-DATA c15<>+32(SB)/8, $0xbe4821cdbe8717d1
-DATA c15<>+40(SB)/8, $0xbd915cc8be007f48
-DATA c15<>+48(SB)/8, $0xbc83e770bd124fdd
-DATA c15<>+56(SB)/8, $0xbb1cca53bbd6054f
-GLOBL c15<>(SB), RODATA|NOPTR, $64
-
-DATA c16<>+0(SB)/8, $0xbebb1d7bbecb0cd7
-DATA c16<>+8(SB)/8, $0xbe2d7146be8f3669
-DATA c16<>+16(SB)/8, $0x3be737c2bd881923
-DATA c16<>+24(SB)/8, $0x3d5b97b23d37ccc6
-DATA c16<>+32(SB)/8, $0x3d019bae3d3a4d52
-DATA c16<>+40(SB)/8, $0x3c239c153c9b35cc
-DATA c16<>+48(SB)/8, $0x3b01a8a63b99b2f3
-DATA c16<>+56(SB)/8, $0x398821f53a456ddb
-GLOBL c16<>(SB), RODATA|NOPTR, $64
-
-DATA c17<>+0(SB)/8, $0x4090000040900000
-DATA c17<>+8(SB)/8, $0x4090000040900000
-DATA c17<>+16(SB)/8, $0x4090000040900000
-DATA c17<>+24(SB)/8, $0x4090000040900000
-DATA c17<>+32(SB)/8, $0x4090000040900000
-DATA c17<>+40(SB)/8, $0x4090000040900000
-DATA c17<>+48(SB)/8, $0x4090000040900000
-DATA c17<>+56(SB)/8, $0x4090000040900000
-GLOBL c17<>(SB), RODATA|NOPTR, $64
-
-DATA c18<>+0(SB)/8, $0x405c4d5e405c4d5e
-DATA c18<>+8(SB)/8, $0x405c4d5e405c4d5e
-DATA c18<>+16(SB)/8, $0x405c4d5e405c4d5e
-DATA c18<>+24(SB)/8, $0x405c4d5e405c4d5e
-DATA c18<>+32(SB)/8, $0x405c4d5e405c4d5e
-DATA c18<>+40(SB)/8, $0x405c4d5e405c4d5e
-DATA c18<>+48(SB)/8, $0x405c4d5e405c4d5e
-DATA c18<>+56(SB)/8, $0x405c4d5e405c4d5e
-GLOBL c18<>(SB), RODATA|NOPTR, $64
-
-// func geluBackwardAVX512(grad []float32, src []float32)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·geluBackwardAVX512(SB), NOSPLIT, $0-48
-	MOVQ    grad_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	VMOVUPS c19<>+0(SB), Z0
-	VMOVUPS c20<>+0(SB), Z1
-	VMOVUPS c21<>+0(SB), Z2
-	VMOVUPS c22<>+0(SB), Z3
-	VMOVUPS c23<>+0(SB), Z4
-	VMOVUPS c11<>+0(SB), Z5
-	VMOVUPS c12<>+0(SB), Z6
-	MOVQ    src_len+32(FP), DX
-	XORQ    BX, BX
-
-l201:
-	PREFETCHT1  4096(CX)(BX*4)
-	VMOVUPS     (CX)(BX*4), Z11
-	VRANGEPS    $0x0a, Z5, Z11, Z7
-	VMOVUPS     c13<>+0(SB), Z8
-	VFMADD231PS Z6, Z7, Z8
-	VPERMPS     Z4, Z8, Z9
-	VPERMPS     Z3, Z8, Z10
-	VFMADD213PS Z10, Z7, Z9
-	VPERMPS     Z2, Z8, Z10
-	VFMADD213PS Z10, Z7, Z9
-	VPERMPS     Z1, Z8, Z10
-	VFMADD213PS Z10, Z7, Z9
-	VPERMPS     Z0, Z8, Z10
-	VFMADD213PS Z10, Z7, Z9
-	VANDPS      c24<>+0(SB), Z11, Z11
-	VXORPS      Z11, Z9, Z9
-	VADDPS      c25<>+0(SB), Z9, Z9
-	VMULPS      (AX)(BX*4), Z9, Z9
-	VMOVUPS     Z9, (AX)(BX*4)
-	ADDQ        $0x00000010, BX
-	CMPQ        BX, DX
-	JLT         l201
-	VZEROUPPER
-	RET
-
-DATA c19<>+0(SB)/8, $0x3941bfd932bdb316
-DATA c19<>+8(SB)/8, $0xbd1fa3c13a544569
-DATA c19<>+16(SB)/8, $0xbeec1be4be5f2782
-DATA c19<>+24(SB)/8, $0x3e69ee35bec9d15c
-DATA c19<>+32(SB)/8, $0x3fd6c3fa3f8d92cd
-DATA c19<>+40(SB)/8, $0x3fae1ca03fd97ff0
-DATA c19<>+48(SB)/8, $0x3f34f9f83f790852
-DATA c19<>+56(SB)/8, $0x3f05901c3f12e274
-GLOBL c19<>(SB), RODATA|NOPTR, $64
-
-DATA c20<>+0(SB)/8, $0x3f4b7c6a3f4c41c3
-DATA c20<>+8(SB)/8, $0x3f74b0cb3f49c66d
-DATA c20<>+16(SB)/8, $0x4007e6303fc22cc9
-DATA c20<>+24(SB)/8, $0x3f7319f040002f24
-DATA c20<>+32(SB)/8, $0xbf8cfb7cbeb2ccf5
-DATA c20<>+40(SB)/8, $0xbf466e93bf90ce38
-DATA c20<>+48(SB)/8, $0xbe2904eebecd87a6
-DATA c20<>+56(SB)/8, $0xbc7b478dbd62801d
-GLOBL c20<>(SB), RODATA|NOPTR, $64
-
-DATA c21<>+0(SB)/8, $0x3c9ce434398df893
-DATA c21<>+8(SB)/8, $0xbe63bc513d33f32b
-DATA c21<>+16(SB)/8, $0xbfba071dbf628f0b
-DATA c21<>+24(SB)/8, $0xbf343edebfafbead
-DATA c21<>+32(SB)/8, $0x3ec705bc3c8eaf7e
-DATA c21<>+40(SB)/8, $0x3e86f0823eced35c
-DATA c21<>+48(SB)/8, $0x3d4ac9223e036c6b
-DATA c21<>+56(SB)/8, $0x3b8533063c7f2ede
-GLOBL c21<>(SB), RODATA|NOPTR, $64
-
-DATA c22<>+0(SB)/8, $0xbea6ae7cbe8a5372
-DATA c22<>+8(SB)/8, $0xbe33af17bebab497
-DATA c22<>+16(SB)/8, $0x3ed268dc3e31d848
-DATA c22<>+24(SB)/8, $0x3e4b484b3ec66ce1
-DATA c22<>+32(SB)/8, $0xbd7b004f3ca5b397
-DATA c22<>+40(SB)/8, $0xbd2413c8bd84706d
-DATA c22<>+48(SB)/8, $0xbbd8d391bc95f817
-DATA c22<>+56(SB)/8, $0xb9fb6093bb00028f
-GLOBL c22<>(SB), RODATA|NOPTR, $64
-
-DATA c23<>+0(SB)/8, $0x3dbd7ec33cdb087a
-DATA c23<>+8(SB)/8, $0x3d83c37b3deba579
-DATA c23<>+16(SB)/8, $0xbd2cbc50bba1e752
-DATA c23<>+24(SB)/8, $0xbca0ae78bd227cce
-DATA c23<>+32(SB)/8, $0x3b6e4124bb49bb0a
-DATA c23<>+40(SB)/8, $0x3b166d1b3b803dde
-DATA c23<>+48(SB)/8, $0x39ae4c3b3a80ccc1
-DATA c23<>+56(SB)/8, $0x37b21f2c38c0f8ea
-GLOBL c23<>(SB), RODATA|NOPTR, $64
-
-DATA c24<>+0(SB)/8, $0x8000000080000000
-DATA c24<>+8(SB)/8, $0x8000000080000000
-DATA c24<>+16(SB)/8, $0x8000000080000000
-DATA c24<>+24(SB)/8, $0x8000000080000000
-DATA c24<>+32(SB)/8, $0x8000000080000000
-DATA c24<>+40(SB)/8, $0x8000000080000000
-DATA c24<>+48(SB)/8, $0x8000000080000000
-DATA c24<>+56(SB)/8, $0x8000000080000000
-GLOBL c24<>(SB), RODATA|NOPTR, $64
-
-DATA c25<>+0(SB)/8, $0x3f0000003f000000
-DATA c25<>+8(SB)/8, $0x3f0000003f000000
-DATA c25<>+16(SB)/8, $0x3f0000003f000000
-DATA c25<>+24(SB)/8, $0x3f0000003f000000
-DATA c25<>+32(SB)/8, $0x3f0000003f000000
-DATA c25<>+40(SB)/8, $0x3f0000003f000000
-DATA c25<>+48(SB)/8, $0x3f0000003f000000
-DATA c25<>+56(SB)/8, $0x3f0000003f000000
-GLOBL c25<>(SB), RODATA|NOPTR, $64
-
-// func tileF32AVX2(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·tileF32AVX2(SB), NOSPLIT, $0-168
-	MOVQ c_base+0(FP), AX
-	MOVQ add_base+32(FP), CX
-	MOVQ a_base+64(FP), DX
-	MOVQ rowStep+88(FP), BX
-	SHLQ $0x02, BX
-	MOVQ rows+128(FP), SI
-	MOVQ b_base+104(FP), DI
-	ADDQ ahead+152(FP), DI
-	CMPQ cols+136(FP), $0x10
-	JLT  l203
-
-l204:
-	CMPQ   SI, $0x06
-	JLT    l205
-	CMPQ   SI, $0x07
-	JEQ    l205
-	MOVQ   b_base+104(FP), R8
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ   DX, R9
-	LEAQ   (BX)(BX*2), R10
-	ADDQ   R9, R10
-	MOVQ   depth+144(FP), R11
-	MOVQ   depthStep+96(FP), R12
-	SHLQ   $0x02, R12
-	MOVQ   pace+160(FP), R13
-
-l206:
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
-	VBROADCASTSS (R9), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(BX*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R9)(BX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R10), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R10)(BX*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R10)(BX*2), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	PREFETCHT1   (DI)
-	ADDQ         R13, DI
-	ADDQ         R12, R9
-	ADDQ         R12, R10
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x01, R11
-	JGT          l206
-	MOVQ         ldc+24(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         ldAdd+56(FP), R9
-	SHLQ         $0x02, R9
-	VADDPS       (CX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(CX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	VADDPS       32(CX), Y3, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y4, Y4
-	VMOVUPS      Y4, (AX)
-	VADDPS       32(CX), Y5, Y5
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y6, Y6
-	VMOVUPS      Y6, (AX)
-	VADDPS       32(CX), Y7, Y7
-	VMOVUPS      Y7, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y8, Y8
-	VMOVUPS      Y8, (AX)
-	VADDPS       32(CX), Y9, Y9
-	VMOVUPS      Y9, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y10, Y10
-	VMOVUPS      Y10, (AX)
-	VADDPS       32(CX), Y11, Y11
-	VMOVUPS      Y11, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	SUBQ         $0x06, SI
-	JMP          l204
-
-l205:
-	CMPQ   SI, $0x05
-	JLT    l207
-	MOVQ   b_base+104(FP), R8
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	MOVQ   DX, R9
-	LEAQ   (BX)(BX*2), R10
-	ADDQ   R9, R10
-	MOVQ   depth+144(FP), R11
-	MOVQ   depthStep+96(FP), R12
-	SHLQ   $0x02, R12
-	MOVQ   pace+160(FP), R13
-
-l208:
-	VMOVUPS      (R8), Y10
-	VMOVUPS      32(R8), Y11
-	VBROADCASTSS (R9), Y12
-	VFMADD231PS  Y10, Y12, Y0
-	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (R9)(BX*1), Y12
-	VFMADD231PS  Y10, Y12, Y2
-	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (R9)(BX*2), Y12
-	VFMADD231PS  Y10, Y12, Y4
-	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R10), Y12
-	VFMADD231PS  Y10, Y12, Y6
-	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R10)(BX*1), Y12
-	VFMADD231PS  Y10, Y12, Y8
-	VFMADD231PS  Y11, Y12, Y9
-	PREFETCHT1   (DI)
-	ADDQ         R13, DI
-	ADDQ         R12, R9
-	ADDQ         R12, R10
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x01, R11
-	JGT          l208
-	MOVQ         ldc+24(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         ldAdd+56(FP), R9
-	SHLQ         $0x02, R9
-	VADDPS       (CX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(CX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	VADDPS       32(CX), Y3, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y4, Y4
-	VMOVUPS      Y4, (AX)
-	VADDPS       32(CX), Y5, Y5
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y6, Y6
-	VMOVUPS      Y6, (AX)
-	VADDPS       32(CX), Y7, Y7
-	VMOVUPS      Y7, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y8, Y8
-	VMOVUPS      Y8, (AX)
-	VADDPS       32(CX), Y9, Y9
-	VMOVUPS      Y9, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	SUBQ         $0x05, SI
-	JMP          l204
-
-l207:
-	CMPQ   SI, $0x04
-	JLT    l209
-	MOVQ   b_base+104(FP), R8
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	MOVQ   DX, R9
-	LEAQ   (BX)(BX*2), R10
-	ADDQ   R9, R10
-	MOVQ   depth+144(FP), R11
-	MOVQ   depthStep+96(FP), R12
-	SHLQ   $0x02, R12
-	MOVQ   pace+160(FP), R13
-
-l210:
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
-	VBROADCASTSS (R9), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R9)(BX*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R9)(BX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R10), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	PREFETCHT1   (DI)
-	ADDQ         R13, DI
-	ADDQ         R12, R9
-	ADDQ         R12, R10
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x01, R11
-	JGT          l210
-	MOVQ         ldc+24(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         ldAdd+56(FP), R9
-	SHLQ         $0x02, R9
-	VADDPS       (CX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(CX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	VADDPS       32(CX), Y3, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y4, Y4
-	VMOVUPS      Y4, (AX)
-	VADDPS       32(CX), Y5, Y5
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y6, Y6
-	VMOVUPS      Y6, (AX)
-	VADDPS       32(CX), Y7, Y7
-	VMOVUPS      Y7, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	SUBQ         $0x04, SI
-	JMP          l204
-
-l209:
-	CMPQ   SI, $0x03
-	JLT    l211
-	MOVQ   b_base+104(FP), R8
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ   DX, R9
-	LEAQ   (BX)(BX*2), R10
-	ADDQ   R9, R10
-	MOVQ   depth+144(FP), R10
-	MOVQ   depthStep+96(FP), R11
-	SHLQ   $0x02, R11
-	MOVQ   pace+160(FP), R12
-
-l212:
-	VMOVUPS      (R8), Y6
-	VMOVUPS      32(R8), Y7
-	VBROADCASTSS (R9), Y8
-	VFMADD231PS  Y6, Y8, Y0
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R9)(BX*1), Y8
-	VFMADD231PS  Y6, Y8, Y2
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (R9)(BX*2), Y8
-	VFMADD231PS  Y6, Y8, Y4
-	VFMADD231PS  Y7, Y8, Y5
-	PREFETCHT1   (DI)
-	ADDQ         R12, DI
-	ADDQ         R11, R9
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x01, R10
-	JGT          l212
-	MOVQ         ldc+24(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         ldAdd+56(FP), R9
-	SHLQ         $0x02, R9
-	VADDPS       (CX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(CX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	VADDPS       32(CX), Y3, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y4, Y4
-	VMOVUPS      Y4, (AX)
-	VADDPS       32(CX), Y5, Y5
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	SUBQ         $0x03, SI
-	JMP          l204
-
-l211:
-	CMPQ   SI, $0x02
-	JLT    l213
-	MOVQ   b_base+104(FP), R8
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ   DX, R9
-	LEAQ   (BX)(BX*2), R10
-	ADDQ   R9, R10
-	MOVQ   depth+144(FP), R10
-	MOVQ   depthStep+96(FP), R11
-	SHLQ   $0x02, R11
-	MOVQ   pace+160(FP), R12
-
-l214:
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	VBROADCASTSS (R9), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R9)(BX*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	PREFETCHT1   (DI)
-	ADDQ         R12, DI
-	ADDQ         R11, R9
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x01, R10
-	JGT          l214
-	MOVQ         ldc+24(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         ldAdd+56(FP), R9
-	SHLQ         $0x02, R9
-	VADDPS       (CX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(CX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	VADDPS       32(CX), Y3, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	SUBQ         $0x02, SI
-	JMP          l204
-
-l213:
-	CMPQ   SI, $0x01
-	JLT    l215
-	MOVQ   b_base+104(FP), R8
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	MOVQ   DX, R9
-	LEAQ   (BX)(BX*2), R10
-	ADDQ   R9, R10
-	MOVQ   depth+144(FP), R10
-	MOVQ   depthStep+96(FP), R11
-	SHLQ   $0x02, R11
-	MOVQ   pace+160(FP), R12
-
-l216:
-	VMOVUPS      (R8), Y2
-	VMOVUPS      32(R8), Y3
-	VBROADCASTSS (R9), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	PREFETCHT1   (DI)
-	ADDQ         R12, DI
-	ADDQ         R11, R9
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x01, R10
-	JGT          l216
-	MOVQ         ldc+24(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         ldAdd+56(FP), R9
-	SHLQ         $0x02, R9
-	VADDPS       (CX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(CX), Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	SUBQ         $0x01, SI
-	JMP          l204
-
-l215:
-	JMP l202
-
-l203:
-	NOP
-	CMPQ cols+136(FP), $0x08
-	JLT  l217
-
-l218:
-	CMPQ   SI, $0x06
-	JLT    l219
-	CMPQ   SI, $0x07
-	JEQ    l219
-	MOVQ   b_base+104(FP), R8
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ   DX, R9
-	LEAQ   (BX)(BX*2), R10
-	ADDQ   R9, R10
-	MOVQ   depth+144(FP), R11
-	MOVQ   depthStep+96(FP), R12
-	SHLQ   $0x02, R12
-	MOVQ   pace+160(FP), R13
-
-l220:
-	VMOVUPS      (R8), Y6
-	VBROADCASTSS (R9), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (R9)(BX*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (R9)(BX*2), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R10), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R10)(BX*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R10)(BX*2), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	PREFETCHT1   (DI)
-	ADDQ         R13, DI
-	ADDQ         R12, R9
-	ADDQ         R12, R10
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x01, R11
-	JGT          l220
-	MOVQ         ldc+24(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         ldAdd+56(FP), R9
-	SHLQ         $0x02, R9
-	VADDPS       (CX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y1, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y3, Y3
-	VMOVUPS      Y3, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y4, Y4
-	VMOVUPS      Y4, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y5, Y5
-	VMOVUPS      Y5, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	SUBQ         $0x06, SI
-	JMP          l218
-
-l219:
-	CMPQ   SI, $0x05
-	JLT    l221
-	MOVQ   b_base+104(FP), R8
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	MOVQ   DX, R9
-	LEAQ   (BX)(BX*2), R10
-	ADDQ   R9, R10
-	MOVQ   depth+144(FP), R11
-	MOVQ   depthStep+96(FP), R12
-	SHLQ   $0x02, R12
-	MOVQ   pace+160(FP), R13
-
-l222:
-	VMOVUPS      (R8), Y5
-	VBROADCASTSS (R9), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (R9)(BX*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R9)(BX*2), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (R10), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R10)(BX*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	PREFETCHT1   (DI)
-	ADDQ         R13, DI
-	ADDQ         R12, R9
-	ADDQ         R12, R10
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x01, R11
-	JGT          l222
-	MOVQ         ldc+24(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         ldAdd+56(FP), R9
-	SHLQ         $0x02, R9
-	VADDPS       (CX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y1, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y3, Y3
-	VMOVUPS      Y3, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y4, Y4
-	VMOVUPS      Y4, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	SUBQ         $0x05, SI
-	JMP          l218
-
-l221:
-	CMPQ   SI, $0x04
-	JLT    l223
-	MOVQ   b_base+104(FP), R8
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ   DX, R9
-	LEAQ   (BX)(BX*2), R10
-	ADDQ   R9, R10
-	MOVQ   depth+144(FP), R11
-	MOVQ   depthStep+96(FP), R12
-	SHLQ   $0x02, R12
-	MOVQ   pace+160(FP), R13
-
-l224:
-	VMOVUPS      (R8), Y4
-	VBROADCASTSS (R9), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (R9)(BX*1), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (R9)(BX*2), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R10), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	PREFETCHT1   (DI)
-	ADDQ         R13, DI
-	ADDQ         R12, R9
-	ADDQ         R12, R10
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x01, R11
-	JGT          l224
-	MOVQ         ldc+24(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         ldAdd+56(FP), R9
-	SHLQ         $0x02, R9
-	VADDPS       (CX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y1, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y3, Y3
-	VMOVUPS      Y3, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	SUBQ         $0x04, SI
-	JMP          l218
-
-l223:
-	CMPQ   SI, $0x03
-	JLT    l225
-	MOVQ   b_base+104(FP), R8
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ   DX, R9
-	LEAQ   (BX)(BX*2), R10
-	ADDQ   R9, R10
-	MOVQ   depth+144(FP), R10
-	MOVQ   depthStep+96(FP), R11
-	SHLQ   $0x02, R11
-	MOVQ   pace+160(FP), R12
-
-l226:
-	VMOVUPS      (R8), Y3
-	VBROADCASTSS (R9), Y4
-	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (R9)(BX*1), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (R9)(BX*2), Y4
-	VFMADD231PS  Y3, Y4, Y2
-	PREFETCHT1   (DI)
-	ADDQ         R12, DI
-	ADDQ         R11, R9
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x01, R10
-	JGT          l226
-	MOVQ         ldc+24(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         ldAdd+56(FP), R9
-	SHLQ         $0x02, R9
-	VADDPS       (CX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y1, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y2, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	SUBQ         $0x03, SI
-	JMP          l218
-
-l225:
-	CMPQ   SI, $0x02
-	JLT    l227
-	MOVQ   b_base+104(FP), R8
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	MOVQ   DX, R9
-	LEAQ   (BX)(BX*2), R10
-	ADDQ   R9, R10
-	MOVQ   depth+144(FP), R10
-	MOVQ   depthStep+96(FP), R11
-	SHLQ   $0x02, R11
-	MOVQ   pace+160(FP), R12
-
-l228:
-	VMOVUPS      (R8), Y2
-	VBROADCASTSS (R9), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (R9)(BX*1), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (DI)
-	ADDQ         R12, DI
-	ADDQ         R11, R9
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x01, R10
-	JGT          l228
-	MOVQ         ldc+24(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         ldAdd+56(FP), R9
-	SHLQ         $0x02, R9
-	VADDPS       (CX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	VADDPS       (CX), Y1, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	SUBQ         $0x02, SI
-	JMP          l218
-
-l227:
-	CMPQ   SI, $0x01
-	JLT    l229
-	MOVQ   b_base+104(FP), R8
-	VXORPS X0, X0, X0
-	MOVQ   DX, R9
-	LEAQ   (BX)(BX*2), R10
-	ADDQ   R9, R10
-	MOVQ   depth+144(FP), R10
-	MOVQ   depthStep+96(FP), R11
-	SHLQ   $0x02, R11
-	MOVQ   pace+160(FP), R12
-
-l230:
-	VMOVUPS      (R8), Y1
-	VBROADCASTSS (R9), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	PREFETCHT1   (DI)
-	ADDQ         R12, DI
-	ADDQ         R11, R9
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x01, R10
-	JGT          l230
-	MOVQ         ldc+24(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         ldAdd+56(FP), R9
-	SHLQ         $0x02, R9
-	VADDPS       (CX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         R8, AX
-	ADDQ         R9, CX
-	ADDQ         BX, DX
-	SUBQ         $0x01, SI
-	JMP          l218
-
-l229:
-	JMP l202
-
-l217:
-	NOP
-
-l202:
-	VZEROUPPER
-	RET
-
-// func tileInt8AVX2(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·tileInt8AVX2(SB), NOSPLIT, $0-168
-	MOVQ c_base+0(FP), AX
-	MOVQ add_base+32(FP), CX
-	MOVQ a_base+64(FP), DX
-	MOVQ rowStep+88(FP), BX
-	SHLQ $0x02, BX
-	MOVQ rows+128(FP), SI
-	MOVQ b_base+104(FP), DI
-	ADDQ ahead+152(FP), DI
-	CMPQ cols+136(FP), $0x10
-	JLT  l232
-
-l233:
-	CMPQ    SI, $0x04
-	JLT     l234
-	CMPQ    SI, $0x05
-	JEQ     l234
-	MOVQ    b_base+104(FP), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS (R8), Y2
-	VMOVUPS 32(R8), Y3
-	VMOVUPS (R8), Y4
-	VMOVUPS 32(R8), Y5
-	VMOVUPS (R8), Y6
-	VMOVUPS 32(R8), Y7
-	ADDQ    $0x00000040, R8
-	MOVQ    DX, R9
-	LEAQ    (BX)(BX*2), R10
-	ADDQ    R9, R10
-	MOVQ    depth+144(FP), R11
-	MOVQ    depthStep+96(FP), R12
-	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R12
-
-l235:
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
-	VMOVUPS      64(R8), Y10
-	VMOVUPS      96(R8), Y11
-	VPBROADCASTD (R9), Y13
-	VPMADDUBSW   Y8, Y13, Y12
-	VPMADDUBSW   Y9, Y13, Y13
-	VPBROADCASTD 4(R9), Y15
-	VPMADDUBSW   Y10, Y15, Y14
-	VPMADDUBSW   Y11, Y15, Y15
-	VPADDW       Y14, Y12, Y12
-	VPMADDWD     c26<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y0, Y0
-	VPADDW       Y15, Y13, Y13
-	VPMADDWD     c26<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y1, Y1
-	VPBROADCASTD (R9)(BX*1), Y13
-	VPMADDUBSW   Y8, Y13, Y12
-	VPMADDUBSW   Y9, Y13, Y13
-	VPBROADCASTD 4(R9)(BX*1), Y15
-	VPMADDUBSW   Y10, Y15, Y14
-	VPMADDUBSW   Y11, Y15, Y15
-	VPADDW       Y14, Y12, Y12
-	VPMADDWD     c26<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y2, Y2
-	VPADDW       Y15, Y13, Y13
-	VPMADDWD     c26<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y3, Y3
-	VPBROADCASTD (R9)(BX*2), Y13
-	VPMADDUBSW   Y8, Y13, Y12
-	VPMADDUBSW   Y9, Y13, Y13
-	VPBROADCASTD 4(R9)(BX*2), Y15
-	VPMADDUBSW   Y10, Y15, Y14
-	VPMADDUBSW   Y11, Y15, Y15
-	VPADDW       Y14, Y12, Y12
-	VPMADDWD     c26<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y4, Y4
-	VPADDW       Y15, Y13, Y13
-	VPMADDWD     c26<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	VPBROADCASTD (R10), Y13
-	VPMADDUBSW   Y8, Y13, Y12
-	VPMADDUBSW   Y9, Y13, Y13
-	VPBROADCASTD 4(R10), Y15
-	VPMADDUBSW   Y10, Y15, Y14
-	VPMADDUBSW   Y11, Y15, Y15
-	VPADDW       Y14, Y12, Y12
-	VPMADDWD     c26<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y6, Y6
-	VPADDW       Y15, Y13, Y13
-	VPMADDWD     c26<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	PREFETCHT1   (DI)
-	ADDQ         R12, DI
-	PREFETCHT1   (DI)
-	ADDQ         R12, DI
-	ADDQ         $0x08, R9
-	ADDQ         $0x08, R10
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x02, R11
-	JGT          l235
-	MOVQ         ldc+24(FP), R11
-	SHLQ         $0x02, R11
-	MOVQ         ldAdd+56(FP), R12
-	SHLQ         $0x02, R12
-	VBROADCASTSS (R9), Y8
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (R8), Y0, Y0
-	VFMADD213PS  (CX), Y8, Y0
-	VMOVUPS      Y0, (AX)
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       32(R8), Y1, Y1
-	VFMADD213PS  32(CX), Y8, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         R11, AX
-	ADDQ         R12, CX
-	ADDQ         BX, DX
-	VBROADCASTSS (R9)(BX*1), Y8
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       (R8), Y2, Y2
-	VFMADD213PS  (CX), Y8, Y2
-	VMOVUPS      Y2, (AX)
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       32(R8), Y3, Y3
-	VFMADD213PS  32(CX), Y8, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         R11, AX
-	ADDQ         R12, CX
-	ADDQ         BX, DX
-	VBROADCASTSS (R9)(BX*2), Y8
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       (R8), Y4, Y4
-	VFMADD213PS  (CX), Y8, Y4
-	VMOVUPS      Y4, (AX)
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       32(R8), Y5, Y5
-	VFMADD213PS  32(CX), Y8, Y5
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         R11, AX
-	ADDQ         R12, CX
-	ADDQ         BX, DX
-	VBROADCASTSS (R10), Y8
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       (R8), Y6, Y6
-	VFMADD213PS  (CX), Y8, Y6
-	VMOVUPS      Y6, (AX)
-	VCVTDQ2PS    Y7, Y7
-	VMULPS       32(R8), Y7, Y7
-	VFMADD213PS  32(CX), Y8, Y7
-	VMOVUPS      Y7, 32(AX)
-	ADDQ         R11, AX
-	ADDQ         R12, CX
-	ADDQ         BX, DX
-	SUBQ         $0x04, SI
-	JMP          l233
-
-l234:
-	CMPQ    SI, $0x03
-	JLT     l236
-	MOVQ    b_base+104(FP), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS (R8), Y2
-	VMOVUPS 32(R8), Y3
-	VMOVUPS (R8), Y4
-	VMOVUPS 32(R8), Y5
-	ADDQ    $0x00000040, R8
-	MOVQ    DX, R9
-	LEAQ    (BX)(BX*2), R10
-	ADDQ    R9, R10
-	MOVQ    depth+144(FP), R10
-	MOVQ    depthStep+96(FP), R11
-	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R11
-
-l237:
-	VMOVUPS      (R8), Y6
-	VMOVUPS      32(R8), Y7
-	VMOVUPS      64(R8), Y8
-	VMOVUPS      96(R8), Y9
-	VPBROADCASTD (R9), Y11
-	VPMADDUBSW   Y6, Y11, Y10
-	VPMADDUBSW   Y7, Y11, Y11
-	VPBROADCASTD 4(R9), Y13
-	VPMADDUBSW   Y8, Y13, Y12
-	VPMADDUBSW   Y9, Y13, Y13
-	VPADDW       Y12, Y10, Y10
-	VPMADDWD     c26<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y0, Y0
-	VPADDW       Y13, Y11, Y11
-	VPMADDWD     c26<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y1, Y1
-	VPBROADCASTD (R9)(BX*1), Y11
-	VPMADDUBSW   Y6, Y11, Y10
-	VPMADDUBSW   Y7, Y11, Y11
-	VPBROADCASTD 4(R9)(BX*1), Y13
-	VPMADDUBSW   Y8, Y13, Y12
-	VPMADDUBSW   Y9, Y13, Y13
-	VPADDW       Y12, Y10, Y10
-	VPMADDWD     c26<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y2, Y2
-	VPADDW       Y13, Y11, Y11
-	VPMADDWD     c26<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y3, Y3
-	VPBROADCASTD (R9)(BX*2), Y11
-	VPMADDUBSW   Y6, Y11, Y10
-	VPMADDUBSW   Y7, Y11, Y11
-	VPBROADCASTD 4(R9)(BX*2), Y13
-	VPMADDUBSW   Y8, Y13, Y12
-	VPMADDUBSW   Y9, Y13, Y13
-	VPADDW       Y12, Y10, Y10
-	VPMADDWD     c26<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y4, Y4
-	VPADDW       Y13, Y11, Y11
-	VPMADDWD     c26<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y5, Y5
-	PREFETCHT1   (DI)
-	ADDQ         R11, DI
-	PREFETCHT1   (DI)
-	ADDQ         R11, DI
-	ADDQ         $0x08, R9
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x02, R10
-	JGT          l237
-	MOVQ         ldc+24(FP), R10
-	SHLQ         $0x02, R10
-	MOVQ         ldAdd+56(FP), R11
-	SHLQ         $0x02, R11
-	VBROADCASTSS (R9), Y6
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (R8), Y0, Y0
-	VFMADD213PS  (CX), Y6, Y0
-	VMOVUPS      Y0, (AX)
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       32(R8), Y1, Y1
-	VFMADD213PS  32(CX), Y6, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         R10, AX
-	ADDQ         R11, CX
-	ADDQ         BX, DX
-	VBROADCASTSS (R9)(BX*1), Y6
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       (R8), Y2, Y2
-	VFMADD213PS  (CX), Y6, Y2
-	VMOVUPS      Y2, (AX)
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       32(R8), Y3, Y3
-	VFMADD213PS  32(CX), Y6, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         R10, AX
-	ADDQ         R11, CX
-	ADDQ         BX, DX
-	VBROADCASTSS (R9)(BX*2), Y6
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       (R8), Y4, Y4
-	VFMADD213PS  (CX), Y6, Y4
-	VMOVUPS      Y4, (AX)
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       32(R8), Y5, Y5
-	VFMADD213PS  32(CX), Y6, Y5
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         R10, AX
-	ADDQ         R11, CX
-	ADDQ         BX, DX
-	SUBQ         $0x03, SI
-	JMP          l233
-
-l236:
-	CMPQ    SI, $0x02
-	JLT     l238
-	MOVQ    b_base+104(FP), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS (R8), Y2
-	VMOVUPS 32(R8), Y3
-	ADDQ    $0x00000040, R8
-	MOVQ    DX, R9
-	LEAQ    (BX)(BX*2), R10
-	ADDQ    R9, R10
-	MOVQ    depth+144(FP), R10
-	MOVQ    depthStep+96(FP), R11
-	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R11
-
-l239:
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	VMOVUPS      64(R8), Y6
-	VMOVUPS      96(R8), Y7
-	VPBROADCASTD (R9), Y9
-	VPMADDUBSW   Y4, Y9, Y8
-	VPMADDUBSW   Y5, Y9, Y9
-	VPBROADCASTD 4(R9), Y11
-	VPMADDUBSW   Y6, Y11, Y10
-	VPMADDUBSW   Y7, Y11, Y11
-	VPADDW       Y10, Y8, Y8
-	VPMADDWD     c26<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VPADDW       Y11, Y9, Y9
-	VPMADDWD     c26<>+0(SB), Y9, Y9
-	VPADDD       Y9, Y1, Y1
-	VPBROADCASTD (R9)(BX*1), Y9
-	VPMADDUBSW   Y4, Y9, Y8
-	VPMADDUBSW   Y5, Y9, Y9
-	VPBROADCASTD 4(R9)(BX*1), Y11
-	VPMADDUBSW   Y6, Y11, Y10
-	VPMADDUBSW   Y7, Y11, Y11
-	VPADDW       Y10, Y8, Y8
-	VPMADDWD     c26<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VPADDW       Y11, Y9, Y9
-	VPMADDWD     c26<>+0(SB), Y9, Y9
-	VPADDD       Y9, Y3, Y3
-	PREFETCHT1   (DI)
-	ADDQ         R11, DI
-	PREFETCHT1   (DI)
-	ADDQ         R11, DI
-	ADDQ         $0x08, R9
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x02, R10
-	JGT          l239
-	MOVQ         ldc+24(FP), R10
-	SHLQ         $0x02, R10
-	MOVQ         ldAdd+56(FP), R11
-	SHLQ         $0x02, R11
-	VBROADCASTSS (R9), Y4
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (R8), Y0, Y0
-	VFMADD213PS  (CX), Y4, Y0
-	VMOVUPS      Y0, (AX)
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       32(R8), Y1, Y1
-	VFMADD213PS  32(CX), Y4, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         R10, AX
-	ADDQ         R11, CX
-	ADDQ         BX, DX
-	VBROADCASTSS (R9)(BX*1), Y4
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       (R8), Y2, Y2
-	VFMADD213PS  (CX), Y4, Y2
-	VMOVUPS      Y2, (AX)
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       32(R8), Y3, Y3
-	VFMADD213PS  32(CX), Y4, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         R10, AX
-	ADDQ         R11, CX
-	ADDQ         BX, DX
-	SUBQ         $0x02, SI
-	JMP          l233
-
-l238:
-	CMPQ    SI, $0x01
-	JLT     l240
-	MOVQ    b_base+104(FP), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	ADDQ    $0x00000040, R8
-	MOVQ    DX, R9
-	LEAQ    (BX)(BX*2), R10
-	ADDQ    R9, R10
-	MOVQ    depth+144(FP), R10
-	MOVQ    depthStep+96(FP), R11
-	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R11
-
-l241:
-	VMOVUPS      (R8), Y2
-	VMOVUPS      32(R8), Y3
-	VMOVUPS      64(R8), Y4
-	VMOVUPS      96(R8), Y5
-	VPBROADCASTD (R9), Y7
-	VPMADDUBSW   Y2, Y7, Y6
-	VPMADDUBSW   Y3, Y7, Y7
-	VPBROADCASTD 4(R9), Y9
-	VPMADDUBSW   Y4, Y9, Y8
-	VPMADDUBSW   Y5, Y9, Y9
-	VPADDW       Y8, Y6, Y6
-	VPMADDWD     c26<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VPADDW       Y9, Y7, Y7
-	VPMADDWD     c26<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	PREFETCHT1   (DI)
-	ADDQ         R11, DI
-	PREFETCHT1   (DI)
-	ADDQ         R11, DI
-	ADDQ         $0x08, R9
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x02, R10
-	JGT          l241
-	MOVQ         ldc+24(FP), R10
-	SHLQ         $0x02, R10
-	MOVQ         ldAdd+56(FP), R11
-	SHLQ         $0x02, R11
-	VBROADCASTSS (R9), Y2
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (R8), Y0, Y0
-	VFMADD213PS  (CX), Y2, Y0
-	VMOVUPS      Y0, (AX)
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       32(R8), Y1, Y1
-	VFMADD213PS  32(CX), Y2, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         R10, AX
-	ADDQ         R11, CX
-	ADDQ         BX, DX
-	SUBQ         $0x01, SI
-	JMP          l233
-
-l240:
-	JMP l231
-
-l232:
-	NOP
-	CMPQ cols+136(FP), $0x08
-	JLT  l242
-
-l243:
-	CMPQ    SI, $0x04
-	JLT     l244
-	CMPQ    SI, $0x05
-	JEQ     l244
-	MOVQ    b_base+104(FP), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS (R8), Y1
-	VMOVUPS (R8), Y2
-	VMOVUPS (R8), Y3
-	ADDQ    $0x00000040, R8
-	MOVQ    DX, R9
-	LEAQ    (BX)(BX*2), R10
-	ADDQ    R9, R10
-	MOVQ    depth+144(FP), R11
-	MOVQ    depthStep+96(FP), R12
-	SHLQ    $0x02, R12
-	MOVQ    pace+160(FP), R12
-
-l245:
-	VMOVUPS      (R8), Y4
-	VMOVUPS      64(R8), Y5
-	VPBROADCASTD (R9), Y6
-	VPMADDUBSW   Y4, Y6, Y6
-	VPBROADCASTD 4(R9), Y7
-	VPMADDUBSW   Y5, Y7, Y7
-	VPADDW       Y7, Y6, Y6
-	VPMADDWD     c26<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VPBROADCASTD (R9)(BX*1), Y6
-	VPMADDUBSW   Y4, Y6, Y6
-	VPBROADCASTD 4(R9)(BX*1), Y7
-	VPMADDUBSW   Y5, Y7, Y7
-	VPADDW       Y7, Y6, Y6
-	VPMADDWD     c26<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VPBROADCASTD (R9)(BX*2), Y6
-	VPMADDUBSW   Y4, Y6, Y6
-	VPBROADCASTD 4(R9)(BX*2), Y7
-	VPMADDUBSW   Y5, Y7, Y7
-	VPADDW       Y7, Y6, Y6
-	VPMADDWD     c26<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y2, Y2
-	VPBROADCASTD (R10), Y6
-	VPMADDUBSW   Y4, Y6, Y6
-	VPBROADCASTD 4(R10), Y7
-	VPMADDUBSW   Y5, Y7, Y7
-	VPADDW       Y7, Y6, Y6
-	VPMADDWD     c26<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y3, Y3
-	PREFETCHT1   (DI)
-	ADDQ         R12, DI
-	PREFETCHT1   (DI)
-	ADDQ         R12, DI
-	ADDQ         $0x08, R9
-	ADDQ         $0x08, R10
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x02, R11
-	JGT          l245
-	MOVQ         ldc+24(FP), R11
-	SHLQ         $0x02, R11
-	MOVQ         ldAdd+56(FP), R12
-	SHLQ         $0x02, R12
-	VBROADCASTSS (R9), Y4
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (R8), Y0, Y0
-	VFMADD213PS  (CX), Y4, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         R11, AX
-	ADDQ         R12, CX
-	ADDQ         BX, DX
-	VBROADCASTSS (R9)(BX*1), Y4
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       (R8), Y1, Y1
-	VFMADD213PS  (CX), Y4, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         R11, AX
-	ADDQ         R12, CX
-	ADDQ         BX, DX
-	VBROADCASTSS (R9)(BX*2), Y4
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       (R8), Y2, Y2
-	VFMADD213PS  (CX), Y4, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         R11, AX
-	ADDQ         R12, CX
-	ADDQ         BX, DX
-	VBROADCASTSS (R10), Y4
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       (R8), Y3, Y3
-	VFMADD213PS  (CX), Y4, Y3
-	VMOVUPS      Y3, (AX)
-	ADDQ         R11, AX
-	ADDQ         R12, CX
-	ADDQ         BX, DX
-	SUBQ         $0x04, SI
-	JMP          l243
-
-l244:
-	CMPQ    SI, $0x03
-	JLT     l246
-	MOVQ    b_base+104(FP), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS (R8), Y1
-	VMOVUPS (R8), Y2
-	ADDQ    $0x00000040, R8
-	MOVQ    DX, R9
-	LEAQ    (BX)(BX*2), R10
-	ADDQ    R9, R10
-	MOVQ    depth+144(FP), R10
-	MOVQ    depthStep+96(FP), R11
-	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R11
-
-l247:
-	VMOVUPS      (R8), Y3
-	VMOVUPS      64(R8), Y4
-	VPBROADCASTD (R9), Y5
-	VPMADDUBSW   Y3, Y5, Y5
-	VPBROADCASTD 4(R9), Y6
-	VPMADDUBSW   Y4, Y6, Y6
-	VPADDW       Y6, Y5, Y5
-	VPMADDWD     c26<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VPBROADCASTD (R9)(BX*1), Y5
-	VPMADDUBSW   Y3, Y5, Y5
-	VPBROADCASTD 4(R9)(BX*1), Y6
-	VPMADDUBSW   Y4, Y6, Y6
-	VPADDW       Y6, Y5, Y5
-	VPMADDWD     c26<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VPBROADCASTD (R9)(BX*2), Y5
-	VPMADDUBSW   Y3, Y5, Y5
-	VPBROADCASTD 4(R9)(BX*2), Y6
-	VPMADDUBSW   Y4, Y6, Y6
-	VPADDW       Y6, Y5, Y5
-	VPMADDWD     c26<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	PREFETCHT1   (DI)
-	ADDQ         R11, DI
-	PREFETCHT1   (DI)
-	ADDQ         R11, DI
-	ADDQ         $0x08, R9
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x02, R10
-	JGT          l247
-	MOVQ         ldc+24(FP), R10
-	SHLQ         $0x02, R10
-	MOVQ         ldAdd+56(FP), R11
-	SHLQ         $0x02, R11
-	VBROADCASTSS (R9), Y3
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (R8), Y0, Y0
-	VFMADD213PS  (CX), Y3, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         R10, AX
-	ADDQ         R11, CX
-	ADDQ         BX, DX
-	VBROADCASTSS (R9)(BX*1), Y3
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       (R8), Y1, Y1
-	VFMADD213PS  (CX), Y3, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         R10, AX
-	ADDQ         R11, CX
-	ADDQ         BX, DX
-	VBROADCASTSS (R9)(BX*2), Y3
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       (R8), Y2, Y2
-	VFMADD213PS  (CX), Y3, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         R10, AX
-	ADDQ         R11, CX
-	ADDQ         BX, DX
-	SUBQ         $0x03, SI
-	JMP          l243
-
-l246:
-	CMPQ    SI, $0x02
-	JLT     l248
-	MOVQ    b_base+104(FP), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS (R8), Y1
-	ADDQ    $0x00000040, R8
-	MOVQ    DX, R9
-	LEAQ    (BX)(BX*2), R10
-	ADDQ    R9, R10
-	MOVQ    depth+144(FP), R10
-	MOVQ    depthStep+96(FP), R11
-	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R11
-
-l249:
-	VMOVUPS      (R8), Y2
-	VMOVUPS      64(R8), Y3
-	VPBROADCASTD (R9), Y4
-	VPMADDUBSW   Y2, Y4, Y4
-	VPBROADCASTD 4(R9), Y5
-	VPMADDUBSW   Y3, Y5, Y5
-	VPADDW       Y5, Y4, Y4
-	VPMADDWD     c26<>+0(SB), Y4, Y4
-	VPADDD       Y4, Y0, Y0
-	VPBROADCASTD (R9)(BX*1), Y4
-	VPMADDUBSW   Y2, Y4, Y4
-	VPBROADCASTD 4(R9)(BX*1), Y5
-	VPMADDUBSW   Y3, Y5, Y5
-	VPADDW       Y5, Y4, Y4
-	VPMADDWD     c26<>+0(SB), Y4, Y4
-	VPADDD       Y4, Y1, Y1
-	PREFETCHT1   (DI)
-	ADDQ         R11, DI
-	PREFETCHT1   (DI)
-	ADDQ         R11, DI
-	ADDQ         $0x08, R9
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x02, R10
-	JGT          l249
-	MOVQ         ldc+24(FP), R10
-	SHLQ         $0x02, R10
-	MOVQ         ldAdd+56(FP), R11
-	SHLQ         $0x02, R11
-	VBROADCASTSS (R9), Y2
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (R8), Y0, Y0
-	VFMADD213PS  (CX), Y2, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         R10, AX
-	ADDQ         R11, CX
-	ADDQ         BX, DX
-	VBROADCASTSS (R9)(BX*1), Y2
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       (R8), Y1, Y1
-	VFMADD213PS  (CX), Y2, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         R10, AX
-	ADDQ         R11, CX
-	ADDQ         BX, DX
-	SUBQ         $0x02, SI
-	JMP          l243
-
-l248:
-	CMPQ    SI, $0x01
-	JLT     l250
-	MOVQ    b_base+104(FP), R8
-	VMOVUPS (R8), Y0
-	ADDQ    $0x00000040, R8
-	MOVQ    DX, R9
-	LEAQ    (BX)(BX*2), R10
-	ADDQ    R9, R10
-	MOVQ    depth+144(FP), R10
-	MOVQ    depthStep+96(FP), R11
-	SHLQ    $0x02, R11
-	MOVQ    pace+160(FP), R11
-
-l251:
-	VMOVUPS      (R8), Y1
-	VMOVUPS      64(R8), Y2
-	VPBROADCASTD (R9), Y3
-	VPMADDUBSW   Y1, Y3, Y3
-	VPBROADCASTD 4(R9), Y4
-	VPMADDUBSW   Y2, Y4, Y4
-	VPADDW       Y4, Y3, Y3
-	VPMADDWD     c26<>+0(SB), Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	PREFETCHT1   (DI)
-	ADDQ         R11, DI
-	PREFETCHT1   (DI)
-	ADDQ         R11, DI
-	ADDQ         $0x08, R9
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x02, R10
-	JGT          l251
-	MOVQ         ldc+24(FP), R10
-	SHLQ         $0x02, R10
-	MOVQ         ldAdd+56(FP), R11
-	SHLQ         $0x02, R11
-	VBROADCASTSS (R9), Y1
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       (R8), Y0, Y0
-	VFMADD213PS  (CX), Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         R10, AX
-	ADDQ         R11, CX
-	ADDQ         BX, DX
-	SUBQ         $0x01, SI
-	JMP          l243
-
-l250:
-	JMP l231
-
-l242:
-	NOP
-
-l231:
-	VZEROUPPER
-	RET
-
-DATA c26<>+0(SB)/8, $0x0001000100010001
-DATA c26<>+8(SB)/8, $0x0001000100010001
-DATA c26<>+16(SB)/8, $0x0001000100010001
-DATA c26<>+24(SB)/8, $0x0001000100010001
-DATA c26<>+32(SB)/8, $0x0001000100010001
-DATA c26<>+40(SB)/8, $0x0001000100010001
-DATA c26<>+48(SB)/8, $0x0001000100010001
-DATA c26<>+56(SB)/8, $0x0001000100010001
-GLOBL c26<>(SB), RODATA|NOPTR, $64
-
-// func geluAVX2(dst []float32, src []float32)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·geluAVX2(SB), NOSPLIT, $0-48
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	VMOVUPS c27<>+0(SB), Y0
-	VMOVUPS c28<>+0(SB), Y1
-	VMOVUPS c29<>+0(SB), Y2
-	VMOVUPS c30<>+0(SB), Y3
-	VMOVUPS c31<>+0(SB), Y4
-	VMOVUPS c32<>+0(SB), Y5
-	VMOVUPS c33<>+0(SB), Y6
-	VMOVUPS c11<>+0(SB), Y7
-	VMOVUPS c34<>+0(SB), Y8
-	VXORPS  X14, X14, X14
-	MOVQ    src_len+32(FP), DX
-	XORQ    BX, BX
-
-l252:
-	PREFETCHT1  4096(CX)(BX*4)
-	VMOVUPS     (CX)(BX*4), Y13
-	VANDPS      c35<>+0(SB), Y13, Y9
-	VMINPS      Y7, Y9, Y9
-	VMOVUPS     c13<>+0(SB), Y10
-	VFMADD231PS Y8, Y9, Y10
-	VPERMPS     Y6, Y10, Y11
-	VPERMPS     Y5, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y4, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y3, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y2, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y1, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y0, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VMAXPS      Y13, Y14, Y13
-	VSUBPS      Y11, Y13, Y13
-	VMOVUPS     Y13, (AX)(BX*4)
-	PREFETCHT1  4128(CX)(BX*4)
-	VMOVUPS     32(CX)(BX*4), Y13
-	VANDPS      c35<>+0(SB), Y13, Y9
-	VMINPS      Y7, Y9, Y9
-	VMOVUPS     c13<>+0(SB), Y10
-	VFMADD231PS Y8, Y9, Y10
-	VPERMPS     Y6, Y10, Y11
-	VPERMPS     Y5, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y4, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y3, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y2, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y1, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y0, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VMAXPS      Y13, Y14, Y13
-	VSUBPS      Y11, Y13, Y13
-	VMOVUPS     Y13, 32(AX)(BX*4)
-	ADDQ        $0x00000010, BX
-	CMPQ        BX, DX
-	JLT         l252
-	VZEROUPPER
-	RET
-
-DATA c27<>+0(SB)/8, $0x397ab4a52f4aac20
-DATA c27<>+8(SB)/8, $0xbe8aa551bc1255d7
-DATA c27<>+16(SB)/8, $0x3facfda03e49684e
-DATA c27<>+24(SB)/8, $0x3e3b60603f5d92fa
-DATA c27<>+32(SB)/8, $0x397ab4a52f4aac20
-DATA c27<>+40(SB)/8, $0xbe8aa551bc1255d7
-DATA c27<>+48(SB)/8, $0x3facfda03e49684e
-DATA c27<>+56(SB)/8, $0x3e3b60603f5d92fa
-GLOBL c27<>(SB), RODATA|NOPTR, $64
-
-DATA c28<>+0(SB)/8, $0x3efeac4a3efffffe
-DATA c28<>+8(SB)/8, $0x3fae9e673f08626f
-DATA c28<>+16(SB)/8, $0xbfde77283ebeb205
-DATA c28<>+24(SB)/8, $0xbe4b2694bf86df69
-DATA c28<>+32(SB)/8, $0x3efeac4a3efffffe
-DATA c28<>+40(SB)/8, $0x3fae9e673f08626f
-DATA c28<>+48(SB)/8, $0xbfde77283ebeb205
-DATA c28<>+56(SB)/8, $0xbe4b2694bf86df69
-GLOBL c28<>(SB), RODATA|NOPTR, $64
-
-DATA c29<>+0(SB)/8, $0xbec6427ebecc41e5
-DATA c29<>+8(SB)/8, $0xbfc5f980bee00c40
-DATA c29<>+16(SB)/8, $0x3f703f9fbf2c2c59
-DATA c29<>+24(SB)/8, $0x3db7e6e83f0976c7
-DATA c29<>+32(SB)/8, $0xbec6427ebecc41e5
-DATA c29<>+40(SB)/8, $0xbfc5f980bee00c40
-DATA c29<>+48(SB)/8, $0x3f703f9fbf2c2c59
-DATA c29<>+56(SB)/8, $0x3db7e6e83f0976c7
-GLOBL c29<>(SB), RODATA|NOPTR, $64
-
-DATA c30<>+0(SB)/8, $0xbcea0da9b804ee85
-DATA c30<>+8(SB)/8, $0x3f4b6d1bba8e2a36
-DATA c30<>+16(SB)/8, $0xbe8b5cc13ec53ef9
-DATA c30<>+24(SB)/8, $0xbcb1e51bbe16156c
-DATA c30<>+32(SB)/8, $0xbcea0da9b804ee85
-DATA c30<>+40(SB)/8, $0x3f4b6d1bba8e2a36
-DATA c30<>+48(SB)/8, $0xbe8b5cc13ec53ef9
-DATA c30<>+56(SB)/8, $0xbcb1e51bbe16156c
-GLOBL c30<>(SB), RODATA|NOPTR, $64
-
-DATA c31<>+0(SB)/8, $0x3ddaca2a3d88a46d
-DATA c31<>+8(SB)/8, $0xbe5b09a33de13fd6
-DATA c31<>+16(SB)/8, $0x3d37157ebdda3cdb
-DATA c31<>+24(SB)/8, $0x3b41ea6d3cb91177
-DATA c31<>+32(SB)/8, $0x3ddaca2a3d88a46d
-DATA c31<>+40(SB)/8, $0xbe5b09a33de13fd6
-DATA c31<>+48(SB)/8, $0x3d37157ebdda3cdb
-DATA c31<>+56(SB)/8, $0x3b41ea6d3cb91177
-GLOBL c31<>(SB), RODATA|NOPTR, $64
-
-DATA c32<>+0(SB)/8, $0xbd0431d3ba53ff99
-DATA c32<>+8(SB)/8, $0x3cf25968bd294a99
-DATA c32<>+16(SB)/8, $0xbb810bc93c703d11
-DATA c32<>+24(SB)/8, $0xb961d0e7baf44c75
-DATA c32<>+32(SB)/8, $0xbd0431d3ba53ff99
-DATA c32<>+40(SB)/8, $0x3cf25968bd294a99
-DATA c32<>+48(SB)/8, $0xbb810bc93c703d11
-DATA c32<>+56(SB)/8, $0xb961d0e7baf44c75
-GLOBL c32<>(SB), RODATA|NOPTR, $64
-
-DATA c33<>+0(SB)/8, $0x3b1354b3bc0fd8a8
-DATA c33<>+8(SB)/8, $0xbada86033b9f2299
-DATA c33<>+16(SB)/8, $0x39186af7ba544562
-DATA c33<>+24(SB)/8, $0x36db72133886d027
-DATA c33<>+32(SB)/8, $0x3b1354b3bc0fd8a8
-DATA c33<>+40(SB)/8, $0xbada86033b9f2299
-DATA c33<>+48(SB)/8, $0x39186af7ba544562
-DATA c33<>+56(SB)/8, $0x36db72133886d027
-GLOBL c33<>(SB), RODATA|NOPTR, $64
-
-DATA c34<>+0(SB)/8, $0x3fab33333fab3333
-DATA c34<>+8(SB)/8, $0x3fab33333fab3333
-DATA c34<>+16(SB)/8, $0x3fab33333fab3333
-DATA c34<>+24(SB)/8, $0x3fab33333fab3333
-DATA c34<>+32(SB)/8, $0x3fab33333fab3333
-DATA c34<>+40(SB)/8, $0x3fab33333fab3333
-DATA c34<>+48(SB)/8, $0x3fab33333fab3333
-DATA c34<>+56(SB)/8, $0x3fab33333fab3333
-GLOBL c34<>(SB), RODATA|NOPTR, $64
-
-DATA c35<>+0(SB)/8, $0x7fffffff7fffffff
-DATA c35<>+8(SB)/8, $0x7fffffff7fffffff
-DATA c35<>+16(SB)/8, $0x7fffffff7fffffff
-DATA c35<>+24(SB)/8, $0x7fffffff7fffffff
-DATA c35<>+32(SB)/8, $0x7fffffff7fffffff
-DATA c35<>+40(SB)/8, $0x7fffffff7fffffff
-DATA c35<>+48(SB)/8, $0x7fffffff7fffffff
-DATA c35<>+56(SB)/8, $0x7fffffff7fffffff
-GLOBL c35<>(SB), RODATA|NOPTR, $64
-
-// func roughGELUAVX2(dst []float32, src []float32)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·roughGELUAVX2(SB), NOSPLIT, $0-48
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	VMOVUPS c36<>+0(SB), Y0
-	VMOVUPS c37<>+0(SB), Y1
-	VMOVUPS c38<>+0(SB), Y2
-	VMOVUPS c39<>+0(SB), Y3
-	VMOVUPS c17<>+0(SB), Y4
-	VMOVUPS c40<>+0(SB), Y5
-	VXORPS  X11, X11, X11
-	MOVQ    src_len+32(FP), DX
-	XORQ    BX, BX
-
-l253:
-	PREFETCHT1  4096(CX)(BX*4)
-	VMOVUPS     (CX)(BX*4), Y10
-	VANDPS      c35<>+0(SB), Y10, Y6
-	VMINPS      Y4, Y6, Y6
-	VMOVUPS     c13<>+0(SB), Y7
-	VFMADD231PS Y5, Y6, Y7
-	VPERMPS     Y3, Y7, Y8
-	VPERMPS     Y2, Y7, Y9
-	VFMADD213PS Y9, Y6, Y8
-	VPERMPS     Y1, Y7, Y9
-	VFMADD213PS Y9, Y6, Y8
-	VPERMPS     Y0, Y7, Y9
-	VFMADD213PS Y9, Y6, Y8
-	VMAXPS      Y10, Y11, Y10
-	VSUBPS      Y8, Y10, Y10
-	VMOVUPS     Y10, (AX)(BX*4)
-	PREFETCHT1  4128(CX)(BX*4)
-	VMOVUPS     32(CX)(BX*4), Y10
-	VANDPS      c35<>+0(SB), Y10, Y6
-	VMINPS      Y4, Y6, Y6
-	VMOVUPS     c13<>+0(SB), Y7
-	VFMADD231PS Y5, Y6, Y7
-	VPERMPS     Y3, Y7, Y8
-	VPERMPS     Y2, Y7, Y9
-	VFMADD213PS Y9, Y6, Y8
-	VPERMPS     Y1, Y7, Y9
-	VFMADD213PS Y9, Y6, Y8
-	VPERMPS     Y0, Y7, Y9
-	VFMADD213PS Y9, Y6, Y8
-	VMAXPS      Y10, Y11, Y10
-	VSUBPS      Y8, Y10, Y10
-	VMOVUPS     Y10, 32(AX)(BX*4)
-	ADDQ        $0x00000010, BX
-	CMPQ        BX, DX
-	JLT         l253
-	VZEROUPPER
-	RET
-
-DATA c36<>+0(SB)/8, $0xbb63fbe8b688ba62
-DATA c36<>+8(SB)/8, $0x3e98f2263cdd67ca
-DATA c36<>+16(SB)/8, $0x3ef5d0da3f14e580
-DATA c36<>+24(SB)/8, $0x3d57dc8d3e55c4bf
-DATA c36<>+32(SB)/8, $0xbb63fbe8b688ba62
-DATA c36<>+40(SB)/8, $0x3e98f2263cdd67ca
-DATA c36<>+48(SB)/8, $0x3ef5d0da3f14e580
-DATA c36<>+56(SB)/8, $0x3d57dc8d3e55c4bf
-GLOBL c36<>(SB), RODATA|NOPTR, $64
-
-DATA c37<>+0(SB)/8, $0x3f0753ac3f001c79
-DATA c37<>+8(SB)/8, $0xbdc057de3ee3c90b
-DATA c37<>+16(SB)/8, $0xbecf2126bf02cd76
-DATA c37<>+24(SB)/8, $0xbd0f6f9ebe206a8b
-DATA c37<>+32(SB)/8, $0x3f0753ac3f001c79
-DATA c37<>+40(SB)/8, $0xbdc057de3ee3c90b
-DATA c37<>+48(SB)/8, $0xbecf2126bf02cd76
-DATA c37<>+56(SB)/8, $0xbd0f6f9ebe206a8b
-GLOBL c37<>(SB), RODATA|NOPTR, $64
-
-DATA c38<>+0(SB)/8, $0xbef8c7d4becffa48
-DATA c38<>+8(SB)/8, $0xbd5a8120bed2d3f1
-DATA c38<>+16(SB)/8, $0x3deb82723e1bbcf1
-DATA c38<>+24(SB)/8, $0x3bfedf4c3d216a05
-DATA c38<>+32(SB)/8, $0xbef8c7d4becffa48
-DATA c38<>+40(SB)/8, $0xbd5a8120bed2d3f1
-DATA c38<>+48(SB)/8, $0x3deb82723e1bbcf1
-DATA c38<>+56(SB)/8, $0x3bfedf4c3d216a05
-GLOBL c38<>(SB), RODATA|NOPTR, $64
-
-DATA c39<>+0(SB)/8, $0x3df43d293d2011d5
-DATA c39<>+8(SB)/8, $0x3c9785e53dc9af06
-DATA c39<>+16(SB)/8, $0xbc347289bc7ae800
-DATA c39<>+24(SB)/8, $0xba175746bb59a6b0
-DATA c39<>+32(SB)/8, $0x3df43d293d2011d5
-DATA c39<>+40(SB)/8, $0x3c9785e53dc9af06
-DATA c39<>+48(SB)/8, $0xbc347289bc7ae800
-DATA c39<>+56(SB)/8, $0xba175746bb59a6b0
-GLOBL c39<>(SB), RODATA|NOPTR, $64
-
-DATA c40<>+0(SB)/8, $0x3fd50c843fd50c84
-DATA c40<>+8(SB)/8, $0x3fd50c843fd50c84
-DATA c40<>+16(SB)/8, $0x3fd50c843fd50c84
-DATA c40<>+24(SB)/8, $0x3fd50c843fd50c84
-DATA c40<>+32(SB)/8, $0x3fd50c843fd50c84
-DATA c40<>+40(SB)/8, $0x3fd50c843fd50c84
-DATA c40<>+48(SB)/8, $0x3fd50c843fd50c84
-DATA c40<>+56(SB)/8, $0x3fd50c843fd50c84
-GLOBL c40<>(SB), RODATA|NOPTR, $64
-
-// func geluBackwardAVX2(grad []float32, src []float32)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·geluBackwardAVX2(SB), NOSPLIT, $0-48
-	MOVQ    grad_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	VMOVUPS c41<>+0(SB), Y0
-	VMOVUPS c42<>+0(SB), Y1
-	VMOVUPS c43<>+0(SB), Y2
-	VMOVUPS c44<>+0(SB), Y3
-	VMOVUPS c45<>+0(SB), Y4
-	VMOVUPS c46<>+0(SB), Y5
-	VMOVUPS c47<>+0(SB), Y6
-	VMOVUPS c11<>+0(SB), Y7
-	VMOVUPS c34<>+0(SB), Y8
-	MOVQ    src_len+32(FP), DX
-	XORQ    BX, BX
-
-l254:
-	PREFETCHT1  4096(CX)(BX*4)
-	VMOVUPS     (CX)(BX*4), Y13
-	VANDPS      c35<>+0(SB), Y13, Y9
-	VMINPS      Y7, Y9, Y9
-	VMOVUPS     c13<>+0(SB), Y10
-	VFMADD231PS Y8, Y9, Y10
-	VPERMPS     Y6, Y10, Y11
-	VPERMPS     Y5, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y4, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y3, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y2, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y1, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VPERMPS     Y0, Y10, Y12
-	VFMADD213PS Y12, Y9, Y11
-	VANDPS      c24<>+0(SB), Y13, Y13
-	VXORPS      Y13, Y11, Y11
-	VADDPS      c25<>+0(SB), Y11, Y11
-	VMULPS      (AX)(BX*4), Y11, Y11
-	VMOVUPS     Y11, (AX)(BX*4)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, DX
-	JLT         l254
-	VZEROUPPER
-	RET
-
-DATA c41<>+0(SB)/8, $0x394430ddb08ebc2c
-DATA c41<>+8(SB)/8, $0xbef88db83d8c7f7f
-DATA c41<>+16(SB)/8, $0x3fdfbfc5bfd21439
-DATA c41<>+24(SB)/8, $0x3f98a4594031b315
-DATA c41<>+32(SB)/8, $0x394430ddb08ebc2c
-DATA c41<>+40(SB)/8, $0xbef88db83d8c7f7f
-DATA c41<>+48(SB)/8, $0x3fdfbfc5bfd21439
-DATA c41<>+56(SB)/8, $0x3f98a4594031b315
-GLOBL c41<>(SB), RODATA|NOPTR, $64
-
-DATA c42<>+0(SB)/8, $0x3f4bccb23f4c422e
-DATA c42<>+8(SB)/8, $0x4004a0783ee9d677
-DATA c42<>+16(SB)/8, $0xbf8b8e6c409d4c41
-DATA c42<>+24(SB)/8, $0xbf3f2c00c02daa57
-DATA c42<>+32(SB)/8, $0x3f4bccb23f4c422e
-DATA c42<>+40(SB)/8, $0x4004a0783ee9d677
-DATA c42<>+48(SB)/8, $0xbf8b8e6c409d4c41
-DATA c42<>+56(SB)/8, $0xbf3f2c00c02daa57
-GLOBL c42<>(SB), RODATA|NOPTR, $64
-
-DATA c43<>+0(SB)/8, $0x3bd95516b74447b1
-DATA c43<>+8(SB)/8, $0xbf9eae993f381fe5
-DATA c43<>+16(SB)/8, $0x3e94e0b5c084f432
-DATA c43<>+24(SB)/8, $0x3eac2e1c3fad74e5
-DATA c43<>+32(SB)/8, $0x3bd95516b74447b1
-DATA c43<>+40(SB)/8, $0xbf9eae993f381fe5
-DATA c43<>+48(SB)/8, $0x3e94e0b5c084f432
-DATA c43<>+56(SB)/8, $0x3eac2e1c3fad74e5
-GLOBL c43<>(SB), RODATA|NOPTR, $64
-
-DATA c44<>+0(SB)/8, $0xbe8dd068be881356
-DATA c44<>+8(SB)/8, $0x3e318fe5bf8b7c48
-DATA c44<>+16(SB)/8, $0x3c0b01013fe24e32
-DATA c44<>+24(SB)/8, $0xbda5c2c3beb9c110
-DATA c44<>+32(SB)/8, $0xbe8dd068be881356
-DATA c44<>+40(SB)/8, $0x3e318fe5bf8b7c48
-DATA c44<>+48(SB)/8, $0x3c0b01013fe24e32
-DATA c44<>+56(SB)/8, $0xbda5c2c3beb9c110
-GLOBL c44<>(SB), RODATA|NOPTR, $64
-
-DATA c45<>+0(SB)/8, $0x3b8edc87babf6334
-DATA c45<>+8(SB)/8, $0x3da48dd63f095dab
-DATA c45<>+16(SB)/8, $0xbc91cd8ebed23236
-DATA c45<>+24(SB)/8, $0x3c33e0703d60ddd8
-DATA c45<>+32(SB)/8, $0x3b8edc87babf6334
-DATA c45<>+40(SB)/8, $0x3da48dd63f095dab
-DATA c45<>+48(SB)/8, $0xbc91cd8ebed23236
-DATA c45<>+56(SB)/8, $0x3c33e0703d60ddd8
-GLOBL c45<>(SB), RODATA|NOPTR, $64
-
-DATA c46<>+0(SB)/8, $0x3d93846b3d867f2d
-DATA c46<>+8(SB)/8, $0xbcfaf936bdf1ae98
-DATA c46<>+16(SB)/8, $0x3b4ced063d4cce7c
-DATA c46<>+24(SB)/8, $0xba5094b5bb91d4a4
-DATA c46<>+32(SB)/8, $0x3d93846b3d867f2d
-DATA c46<>+40(SB)/8, $0xbcfaf936bdf1ae98
-DATA c46<>+48(SB)/8, $0x3b4ced063d4cce7c
-DATA c46<>+56(SB)/8, $0xba5094b5bb91d4a4
-GLOBL c46<>(SB), RODATA|NOPTR, $64
-
-DATA c47<>+0(SB)/8, $0xbc9bb12dbc3f9ffa
-DATA c47<>+8(SB)/8, $0x3b451d973c228fb5
-DATA c47<>+16(SB)/8, $0xb93a3974bb24cdb8
-DATA c47<>+24(SB)/8, $0x37c9e363391e4729
-DATA c47<>+32(SB)/8, $0xbc9bb12dbc3f9ffa
-DATA c47<>+40(SB)/8, $0x3b451d973c228fb5
-DATA c47<>+48(SB)/8, $0xb93a3974bb24cdb8
-DATA c47<>+56(SB)/8, $0x37c9e363391e4729
-GLOBL c47<>(SB), RODATA|NOPTR, $64
-
-// func aboveAVX2(hits []struct{Mask uint32; Col uint16; Row uint16}, s []float32, ld int, rowLimit []float32, colLimit []float32) int
-// Requires: AVX, AVX2
-TEXT ·aboveAVX2(SB), NOSPLIT, $0-112
-	MOVQ    hits_base+0(FP), AX
-	MOVQ    s_base+24(FP), CX
-	MOVQ    ld+48(FP), DX
-	MOVQ    rowLimit_base+56(FP), BX
-	MOVQ    colLimit_base+80(FP), SI
-	MOVQ    colLimit_len+88(FP), R10
-	XORQ    DI, DI
-	XORL    R8, R8
-	VMOVUPS c48<>+0(SB), Y0
-	MOVQ    rowLimit_len+64(FP), R9
-	MOVQ    R9, R11
-
-l255:
-	VBROADCASTSS (BX), Y1
-	XORQ         R12, R12
-
-l256:
-	VADDPS    (SI)(R12*4), Y1, Y2
-	VCMPPS    $0x11, (CX)(R12*4), Y2, Y2
-	VADDPS    32(SI)(R12*4), Y1, Y3
-	VCMPPS    $0x11, 32(CX)(R12*4), Y3, Y3
-	VADDPS    64(SI)(R12*4), Y1, Y4
-	VCMPPS    $0x11, 64(CX)(R12*4), Y4, Y4
-	VADDPS    96(SI)(R12*4), Y1, Y5
-	VCMPPS    $0x11, 96(CX)(R12*4), Y5, Y5
-	VPACKSSDW Y3, Y2, Y2
-	VPACKSSDW Y5, Y4, Y4
-	VPACKSSWB Y4, Y2, Y2
-	VPERMD    Y2, Y0, Y2
-	VPMOVMSKB Y2, R9
-	MOVL      R9, (AX)(DI*8)
-	MOVL      R8, 4(AX)(DI*8)
-	ADDL      $0x20, R8
-	NEGL      R9
-	ADCQ      $0x00, DI
-	ADDQ      $0x00000020, R12
-	CMPQ      R12, R10
-	JLT       l256
-	ORL       $0x0000ffff, R8
-	INCL      R8
-	ADDQ      $0x04, BX
-	LEAQ      (CX)(DX*4), CX
-	DECQ      R11
-	JNZ       l255
-	MOVQ      DI, ret+104(FP)
-	VZEROUPPER
-	RET
-
-DATA c48<>+0(SB)/8, $0x0000000400000000
-DATA c48<>+8(SB)/8, $0x0000000500000001
-DATA c48<>+16(SB)/8, $0x0000000600000002
-DATA c48<>+24(SB)/8, $0x0000000700000003
-DATA c48<>+32(SB)/8, $0x0000000800000004
-DATA c48<>+40(SB)/8, $0x0000000900000005
-DATA c48<>+48(SB)/8, $0x0000000a00000006
-DATA c48<>+56(SB)/8, $0x0000000b00000007
-GLOBL c48<>(SB), RODATA|NOPTR, $64
-
-// func leakAVX2(x []float32, gate []float32, slope float32)
-// Requires: AVX
-TEXT ·leakAVX2(SB), NOSPLIT, $0-52
-	MOVQ         x_base+0(FP), AX
-	MOVQ         gate_base+24(FP), CX
-	VBROADCASTSS slope+48(FP), Y0
-	VMOVUPS      c49<>+0(SB), Y1
-	MOVQ         x_len+8(FP), DX
-	XORQ         BX, BX
-
-l257:
-	VMOVUPS   (CX)(BX*4), Y2
-	VBLENDVPS Y2, Y0, Y1, Y2
-	VMULPS    (AX)(BX*4), Y2, Y2
-	VMOVUPS   Y2, (AX)(BX*4)
-	VMOVUPS   32(CX)(BX*4), Y2
-	VBLENDVPS Y2, Y0, Y1, Y2
-	VMULPS    32(AX)(BX*4), Y2, Y2
-	VMOVUPS   Y2, 32(AX)(BX*4)
-	ADDQ      $0x00000010, BX
-	CMPQ      BX, DX
-	JLT       l257
-	VZEROUPPER
-	RET
-
-DATA c49<>+0(SB)/8, $0x3f8000003f800000
-DATA c49<>+8(SB)/8, $0x3f8000003f800000
-DATA c49<>+16(SB)/8, $0x3f8000003f800000
-DATA c49<>+24(SB)/8, $0x3f8000003f800000
-DATA c49<>+32(SB)/8, $0x3f8000003f800000
-DATA c49<>+40(SB)/8, $0x3f8000003f800000
-DATA c49<>+48(SB)/8, $0x3f8000003f800000
-DATA c49<>+56(SB)/8, $0x3f8000003f800000
-GLOBL c49<>(SB), RODATA|NOPTR, $64
-
-// func fetchAVX2(table []float32, width int, rows []int32)
-// Requires: MMX+
-TEXT ·fetchAVX2(SB), NOSPLIT, $0-56
-	MOVQ width+24(FP), AX
-	MOVQ table_base+0(FP), CX
-	MOVQ rows_base+32(FP), DX
-	MOVQ rows_len+40(FP), BX
-
-l258:
-	MOVLQSX (DX), SI
-	IMULQ   AX, SI
-	SHLQ    $0x02, SI
-	ADDQ    CX, SI
-	XORQ    DI, DI
-
-l259:
-	PREFETCHT0 (SI)(DI*4)
-	ADDQ       $0x00000010, DI
-	CMPQ       DI, AX
-	JLT        l259
-	ADDQ       $0x04, DX
-	DECQ       BX
-	JNZ        l258
-	RET
-
-// func gatherAVX2(dst []float32, table []float32, rows []int32, weights []float32)
-// Requires: AVX, FMA3
-TEXT ·gatherAVX2(SB), NOSPLIT, $0-96
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dst_len+8(FP), CX
-	MOVQ   weights_base+72(FP), DX
-	VXORPS X0, X0, X0
-	XORQ   BX, BX
-
-l260:
-	VMOVUPS Y0, (AX)(BX*4)
-	ADDQ    $0x00000008, BX
-	CMPQ    BX, CX
-	JLT     l260
-	MOVQ    table_base+24(FP), BX
-	MOVQ    rows_base+48(FP), SI
-	MOVQ    rows_len+56(FP), DI
-
-l261:
-	MOVLQSX      (SI), R8
-	IMULQ        CX, R8
-	SHLQ         $0x02, R8
-	ADDQ         BX, R8
-	VBROADCASTSS (DX), Y1
-	ADDQ         $0x04, DX
-	XORQ         R9, R9
-
-l262:
-	VMOVUPS     (AX)(R9*4), Y0
-	VFMADD231PS (R8)(R9*4), Y1, Y0
-	VMOVUPS     Y0, (AX)(R9*4)
-	ADDQ        $0x00000008, R9
-	CMPQ        R9, CX
-	JLT         l262
-	ADDQ        $0x04, SI
-	DECQ        DI
-	JNZ         l261
-	VZEROUPPER
-	RET
-
-// func scatterAVX2(src []float32, table []float32, rows []int32)
-// Requires: AVX
-TEXT ·scatterAVX2(SB), NOSPLIT, $0-72
-	MOVQ src_base+0(FP), AX
-	MOVQ src_len+8(FP), CX
-	MOVQ table_base+24(FP), DX
-	MOVQ rows_base+48(FP), BX
-	MOVQ rows_len+56(FP), SI
-
-l263:
-	MOVLQSX (BX), DI
-	IMULQ   CX, DI
-	SHLQ    $0x02, DI
-	ADDQ    DX, DI
-	XORQ    R8, R8
-
-l264:
-	VMOVUPS (AX)(R8*4), Y0
-	VADDPS  (DI)(R8*4), Y0, Y0
-	VMOVUPS Y0, (DI)(R8*4)
-	ADDQ    $0x00000008, R8
-	CMPQ    R8, CX
-	JLT     l264
-	ADDQ    $0x04, BX
-	DECQ    SI
-	JNZ     l263
-	VZEROUPPER
-	RET
-
-// func contrastAVX2(hidden []float32, grad []float32, table []float32, rows []int32, signs []float32, rate float32)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·contrastAVX2(SB), NOSPLIT, $0-124
-	MOVQ         hidden_base+0(FP), AX
-	MOVQ         hidden_len+8(FP), CX
-	MOVQ         rows_base+72(FP), DX
-	VBROADCASTSS rate+120(FP), Y0
-	XORQ         BX, BX
-
-l265:
-	MOVLQSX (DX)(BX*4), SI
-	IMULQ   CX, SI
-	SHLQ    $0x02, SI
-	ADDQ    table_base+48(FP), SI
-	VXORPS  Y3, Y3, Y3
-	MOVLQSX 4(DX)(BX*4), DI
-	IMULQ   CX, DI
-	SHLQ    $0x02, DI
-	ADDQ    table_base+48(FP), DI
-	VXORPS  Y4, Y4, Y4
-	MOVLQSX 8(DX)(BX*4), R8
-	IMULQ   CX, R8
-	SHLQ    $0x02, R8
-	ADDQ    table_base+48(FP), R8
-	VXORPS  Y5, Y5, Y5
-	MOVLQSX 12(DX)(BX*4), R9
-	IMULQ   CX, R9
-	SHLQ    $0x02, R9
-	ADDQ    table_base+48(FP), R9
-	VXORPS  Y6, Y6, Y6
-	MOVLQSX 16(DX)(BX*4), R10
-	IMULQ   CX, R10
-	SHLQ    $0x02, R10
-	ADDQ    table_base+48(FP), R10
-	VXORPS  Y7, Y7, Y7
-	MOVLQSX 20(DX)(BX*4), R11
-	IMULQ   CX, R11
-	SHLQ    $0x02, R11
-	ADDQ    table_base+48(FP), R11
-	VXORPS  Y8, Y8, Y8
-	XORQ    R12, R12
-
-l266:
-	VMOVUPS     (AX)(R12*4), Y9
-	VFMADD231PS (SI)(R12*4), Y9, Y3
-	VFMADD231PS (DI)(R12*4), Y9, Y4
-	VFMADD231PS (R8)(R12*4), Y9, Y5
-	VFMADD231PS (R9)(R12*4), Y9, Y6
-	VFMADD231PS (R10)(R12*4), Y9, Y7
-	VFMADD231PS (R11)(R12*4), Y9, Y8
-	ADDQ        $0x00000008, R12
-	CMPQ        R12, CX
-	JLT         l266
-	VHADDPS     Y4, Y3, Y3
-	VHADDPS     Y6, Y5, Y5
-	VHADDPS     Y8, Y7, Y7
-	VHADDPS     Y5, Y3, Y3
-	VHADDPS     Y7, Y7, Y7
-	VPERM2F128  $0x21, Y7, Y3, Y11
-	VBLENDPS    $0xf0, Y7, Y3, Y10
-	VADDPS      Y10, Y11, Y11
-	MOVQ        signs_base+96(FP), R12
-	VMOVQ       16(R12)(BX*4), X10
-	VMOVUPS     (R12)(BX*4), X12
-	VINSERTF128 $0x01, X10, Y12, Y12
-	VMULPS      c55<>+0(SB), Y12, Y10
-	VMULPS      Y10, Y11, Y11
-	VMINPS      c56<>+0(SB), Y11, Y11
-	VMAXPS      c54<>+0(SB), Y11, Y11
-	VMOVAPS     Y11, Y1
-	VADDPS      c13<>+0(SB), Y11, Y11
-	VSUBPS      c13<>+0(SB), Y11, Y2
-	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c53<>+0(SB), Y2
-	VFMADD213PS c52<>+0(SB), Y1, Y2
-	VFMADD213PS c51<>+0(SB), Y1, Y2
-	VFMADD213PS c50<>+0(SB), Y1, Y2
-	VPSLLD      $0x17, Y11, Y11
-	VPADDD      Y11, Y2, Y2
-	VADDPS      c49<>+0(SB), Y2, Y11
-	VMULPS      Y0, Y12, Y12
-	VDIVPS      Y11, Y12, Y11
-	VMOVUPS     c57<>+0(SB), Y3
-	VPERMPS     Y11, Y3, Y3
-	VMOVUPS     c58<>+0(SB), Y4
-	VPERMPS     Y11, Y4, Y4
-	VMOVUPS     c59<>+0(SB), Y5
-	VPERMPS     Y11, Y5, Y5
-	VMOVUPS     c60<>+0(SB), Y6
-	VPERMPS     Y11, Y6, Y6
-	VMOVUPS     c61<>+0(SB), Y7
-	VPERMPS     Y11, Y7, Y7
-	VMOVUPS     c62<>+0(SB), Y8
-	VPERMPS     Y11, Y8, Y8
-	MOVLQSX     24(DX)(BX*4), R12
-	IMULQ       CX, R12
-	SHLQ        $0x02, R12
-	ADDQ        table_base+48(FP), R12
-	XORQ        R13, R13
-
-l267:
-	PREFETCHT0 (R12)(R13*4)
-	ADDQ       $0x00000010, R13
-	CMPQ       R13, CX
-	JLT        l267
-	MOVLQSX    28(DX)(BX*4), R12
-	IMULQ      CX, R12
-	SHLQ       $0x02, R12
-	ADDQ       table_base+48(FP), R12
-	XORQ       R13, R13
-
-l268:
-	PREFETCHT0 (R12)(R13*4)
-	ADDQ       $0x00000010, R13
-	CMPQ       R13, CX
-	JLT        l268
-	MOVLQSX    32(DX)(BX*4), R12
-	IMULQ      CX, R12
-	SHLQ       $0x02, R12
-	ADDQ       table_base+48(FP), R12
-	XORQ       R13, R13
-
-l269:
-	PREFETCHT0 (R12)(R13*4)
-	ADDQ       $0x00000010, R13
-	CMPQ       R13, CX
-	JLT        l269
-	MOVLQSX    36(DX)(BX*4), R12
-	IMULQ      CX, R12
-	SHLQ       $0x02, R12
-	ADDQ       table_base+48(FP), R12
-	XORQ       R13, R13
-
-l270:
-	PREFETCHT0 (R12)(R13*4)
-	ADDQ       $0x00000010, R13
-	CMPQ       R13, CX
-	JLT        l270
-	MOVLQSX    40(DX)(BX*4), R12
-	IMULQ      CX, R12
-	SHLQ       $0x02, R12
-	ADDQ       table_base+48(FP), R12
-	XORQ       R13, R13
-
-l271:
-	PREFETCHT0 (R12)(R13*4)
-	ADDQ       $0x00000010, R13
-	CMPQ       R13, CX
-	JLT        l271
-	MOVLQSX    44(DX)(BX*4), R12
-	IMULQ      CX, R12
-	SHLQ       $0x02, R12
-	ADDQ       table_base+48(FP), R12
-	XORQ       R13, R13
-
-l272:
-	PREFETCHT0 (R12)(R13*4)
-	ADDQ       $0x00000010, R13
-	CMPQ       R13, CX
-	JLT        l272
-	MOVQ       grad_base+24(FP), R12
-	XORQ       R13, R13
-
-l273:
-	VMOVUPS     (AX)(R13*4), Y9
-	VXORPS      Y10, Y10, Y10
-	VMOVUPS     (SI)(R13*4), Y11
-	VFMADD231PS Y11, Y3, Y10
-	VFMADD231PS Y9, Y3, Y11
-	VMOVUPS     Y11, (SI)(R13*4)
-	VMOVUPS     (DI)(R13*4), Y11
-	VFMADD231PS Y11, Y4, Y10
-	VFMADD231PS Y9, Y4, Y11
-	VMOVUPS     Y11, (DI)(R13*4)
-	VMOVUPS     (R8)(R13*4), Y11
-	VFMADD231PS Y11, Y5, Y10
-	VFMADD231PS Y9, Y5, Y11
-	VMOVUPS     Y11, (R8)(R13*4)
-	VMOVUPS     (R9)(R13*4), Y11
-	VFMADD231PS Y11, Y6, Y10
-	VFMADD231PS Y9, Y6, Y11
-	VMOVUPS     Y11, (R9)(R13*4)
-	VMOVUPS     (R10)(R13*4), Y11
-	VFMADD231PS Y11, Y7, Y10
-	VFMADD231PS Y9, Y7, Y11
-	VMOVUPS     Y11, (R10)(R13*4)
-	VMOVUPS     (R11)(R13*4), Y11
-	VFMADD231PS Y11, Y8, Y10
-	VFMADD231PS Y9, Y8, Y11
-	VMOVUPS     Y11, (R11)(R13*4)
-	VADDPS      Y10, Y9, Y9
-	VMOVUPS     Y9, (AX)(R13*4)
-	VADDPS      (R12)(R13*4), Y10, Y10
-	VMOVUPS     Y10, (R12)(R13*4)
-	ADDQ        $0x00000008, R13
-	CMPQ        R13, CX
-	JLT         l273
-	ADDQ        $0x06, BX
-	CMPQ        BX, signs_len+104(FP)
-	JLT         l265
-	VZEROUPPER
-	RET
-
-DATA c50<>+0(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c50<>+8(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c50<>+16(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c50<>+24(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c50<>+32(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c50<>+40(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c50<>+48(SB)/8, $0x3f7ffb0e3f7ffb0e
-DATA c50<>+56(SB)/8, $0x3f7ffb0e3f7ffb0e
-GLOBL c50<>(SB), RODATA|NOPTR, $64
-
-DATA c51<>+0(SB)/8, $0x3f3171693f317169
-DATA c51<>+8(SB)/8, $0x3f3171693f317169
-DATA c51<>+16(SB)/8, $0x3f3171693f317169
-DATA c51<>+24(SB)/8, $0x3f3171693f317169
-DATA c51<>+32(SB)/8, $0x3f3171693f317169
-DATA c51<>+40(SB)/8, $0x3f3171693f317169
-DATA c51<>+48(SB)/8, $0x3f3171693f317169
-DATA c51<>+56(SB)/8, $0x3f3171693f317169
-GLOBL c51<>(SB), RODATA|NOPTR, $64
-
-DATA c52<>+0(SB)/8, $0x3e78767c3e78767c
-DATA c52<>+8(SB)/8, $0x3e78767c3e78767c
-DATA c52<>+16(SB)/8, $0x3e78767c3e78767c
-DATA c52<>+24(SB)/8, $0x3e78767c3e78767c
-DATA c52<>+32(SB)/8, $0x3e78767c3e78767c
-DATA c52<>+40(SB)/8, $0x3e78767c3e78767c
-DATA c52<>+48(SB)/8, $0x3e78767c3e78767c
-DATA c52<>+56(SB)/8, $0x3e78767c3e78767c
-GLOBL c52<>(SB), RODATA|NOPTR, $64
-
-DATA c53<>+0(SB)/8, $0x3d64b6af3d64b6af
-DATA c53<>+8(SB)/8, $0x3d64b6af3d64b6af
-DATA c53<>+16(SB)/8, $0x3d64b6af3d64b6af
-DATA c53<>+24(SB)/8, $0x3d64b6af3d64b6af
-DATA c53<>+32(SB)/8, $0x3d64b6af3d64b6af
-DATA c53<>+40(SB)/8, $0x3d64b6af3d64b6af
-DATA c53<>+48(SB)/8, $0x3d64b6af3d64b6af
-DATA c53<>+56(SB)/8, $0x3d64b6af3d64b6af
-GLOBL c53<>(SB), RODATA|NOPTR, $64
-
-DATA c54<>+0(SB)/8, $0xc2800000c2800000
-DATA c54<>+8(SB)/8, $0xc2800000c2800000
-DATA c54<>+16(SB)/8, $0xc2800000c2800000
-DATA c54<>+24(SB)/8, $0xc2800000c2800000
-DATA c54<>+32(SB)/8, $0xc2800000c2800000
-DATA c54<>+40(SB)/8, $0xc2800000c2800000
-DATA c54<>+48(SB)/8, $0xc2800000c2800000
-DATA c54<>+56(SB)/8, $0xc2800000c2800000
-GLOBL c54<>(SB), RODATA|NOPTR, $64
-
-DATA c55<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c55<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c55<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c55<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c55<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c55<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c55<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA c55<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
-GLOBL c55<>(SB), RODATA|NOPTR, $64
-
-DATA c56<>+0(SB)/8, $0x41e6d4ca41e6d4ca
-DATA c56<>+8(SB)/8, $0x41e6d4ca41e6d4ca
-DATA c56<>+16(SB)/8, $0x41e6d4ca41e6d4ca
-DATA c56<>+24(SB)/8, $0x41e6d4ca41e6d4ca
-DATA c56<>+32(SB)/8, $0x41e6d4ca41e6d4ca
-DATA c56<>+40(SB)/8, $0x41e6d4ca41e6d4ca
-DATA c56<>+48(SB)/8, $0x41e6d4ca41e6d4ca
-DATA c56<>+56(SB)/8, $0x41e6d4ca41e6d4ca
-GLOBL c56<>(SB), RODATA|NOPTR, $64
-
-DATA c57<>+0(SB)/8, $0x0000000000000000
-DATA c57<>+8(SB)/8, $0x0000000000000000
-DATA c57<>+16(SB)/8, $0x0000000000000000
-DATA c57<>+24(SB)/8, $0x0000000000000000
-DATA c57<>+32(SB)/8, $0x0000000000000000
-DATA c57<>+40(SB)/8, $0x0000000000000000
-DATA c57<>+48(SB)/8, $0x0000000000000000
-DATA c57<>+56(SB)/8, $0x0000000000000000
-GLOBL c57<>(SB), RODATA|NOPTR, $64
-
-DATA c58<>+0(SB)/8, $0x0000000100000001
-DATA c58<>+8(SB)/8, $0x0000000100000001
-DATA c58<>+16(SB)/8, $0x0000000100000001
-DATA c58<>+24(SB)/8, $0x0000000100000001
-DATA c58<>+32(SB)/8, $0x0000000100000001
-DATA c58<>+40(SB)/8, $0x0000000100000001
-DATA c58<>+48(SB)/8, $0x0000000100000001
-DATA c58<>+56(SB)/8, $0x0000000100000001
-GLOBL c58<>(SB), RODATA|NOPTR, $64
-
-DATA c59<>+0(SB)/8, $0x0000000200000002
-DATA c59<>+8(SB)/8, $0x0000000200000002
-DATA c59<>+16(SB)/8, $0x0000000200000002
-DATA c59<>+24(SB)/8, $0x0000000200000002
-DATA c59<>+32(SB)/8, $0x0000000200000002
-DATA c59<>+40(SB)/8, $0x0000000200000002
-DATA c59<>+48(SB)/8, $0x0000000200000002
-DATA c59<>+56(SB)/8, $0x0000000200000002
-GLOBL c59<>(SB), RODATA|NOPTR, $64
-
-DATA c60<>+0(SB)/8, $0x0000000300000003
-DATA c60<>+8(SB)/8, $0x0000000300000003
-DATA c60<>+16(SB)/8, $0x0000000300000003
-DATA c60<>+24(SB)/8, $0x0000000300000003
-DATA c60<>+32(SB)/8, $0x0000000300000003
-DATA c60<>+40(SB)/8, $0x0000000300000003
-DATA c60<>+48(SB)/8, $0x0000000300000003
-DATA c60<>+56(SB)/8, $0x0000000300000003
-GLOBL c60<>(SB), RODATA|NOPTR, $64
-
-DATA c61<>+0(SB)/8, $0x0000000400000004
-DATA c61<>+8(SB)/8, $0x0000000400000004
-DATA c61<>+16(SB)/8, $0x0000000400000004
-DATA c61<>+24(SB)/8, $0x0000000400000004
-DATA c61<>+32(SB)/8, $0x0000000400000004
-DATA c61<>+40(SB)/8, $0x0000000400000004
-DATA c61<>+48(SB)/8, $0x0000000400000004
-DATA c61<>+56(SB)/8, $0x0000000400000004
-GLOBL c61<>(SB), RODATA|NOPTR, $64
-
-DATA c62<>+0(SB)/8, $0x0000000500000005
-DATA c62<>+8(SB)/8, $0x0000000500000005
-DATA c62<>+16(SB)/8, $0x0000000500000005
-DATA c62<>+24(SB)/8, $0x0000000500000005
-DATA c62<>+32(SB)/8, $0x0000000500000005
-DATA c62<>+40(SB)/8, $0x0000000500000005
-DATA c62<>+48(SB)/8, $0x0000000500000005
-DATA c62<>+56(SB)/8, $0x0000000500000005
-GLOBL c62<>(SB), RODATA|NOPTR, $64
-
-// func fitPairAVX2(a []float32, b []float32, offset float32, weight float32, rate float32) float32
-// Requires: AVX, FMA3, SSE
-TEXT ·fitPairAVX2(SB), NOSPLIT, $0-68
-	MOVQ   a_base+0(FP), AX
-	MOVQ   b_base+24(FP), CX
-	MOVQ   a_len+8(FP), DX
-	SHRQ   $0x01, DX
-	MOVQ   AX, BX
-	MOVQ   CX, SI
-	LEAQ   (BX)(DX*4), BX
-	LEAQ   (SI)(DX*4), SI
-	VXORPS X0, X0, X0
-	XORQ   DI, DI
-
-l274:
-	VMOVUPS      (AX)(DI*4), Y5
-	VFMADD231PS  (CX)(DI*4), Y5, Y0
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, DX
-	JLT          l274
-	VPERM2F128   $0x01, Y0, Y0, Y5
-	VADDPS       Y5, Y0, Y0
-	VPERMILPS    $0x4e, Y0, Y5
-	VADDPS       Y5, Y0, Y0
-	VPERMILPS    $0xb1, Y0, Y5
-	VADDPS       Y5, Y0, Y0
-	VBROADCASTSS offset+48(FP), Y6
-	VADDPS       Y6, Y0, Y0
-	VBROADCASTSS weight+52(FP), Y7
-	VMULPS       Y7, Y0, Y0
-	VBROADCASTSS rate+56(FP), Y8
-	VMOVUPS      c63<>+0(SB), Y9
-	VMOVUPS      c64<>+0(SB), Y10
-	XORQ         DI, DI
-
-l275:
-	VMOVUPS      (AX)(DI*4), Y1
-	VMOVUPS      (CX)(DI*4), Y2
-	VMULPS       Y2, Y0, Y3
-	VMINPS       Y10, Y3, Y3
-	VMAXPS       Y9, Y3, Y3
-	VMULPS       Y8, Y3, Y3
-	VMOVUPS      (BX)(DI*4), Y4
-	VRSQRTPS     Y4, Y5
-	VFNMADD213PS Y1, Y3, Y5
-	VMOVUPS      Y5, (AX)(DI*4)
-	VFMADD231PS  Y3, Y3, Y4
-	VMOVUPS      Y4, (BX)(DI*4)
-	VMULPS       Y1, Y0, Y3
-	VMINPS       Y10, Y3, Y3
-	VMAXPS       Y9, Y3, Y3
-	VMULPS       Y8, Y3, Y3
-	VMOVUPS      (SI)(DI*4), Y4
-	VRSQRTPS     Y4, Y5
-	VFNMADD213PS Y2, Y3, Y5
-	VMOVUPS      Y5, (CX)(DI*4)
-	VFMADD231PS  Y3, Y3, Y4
-	VMOVUPS      Y4, (SI)(DI*4)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, DX
-	JLT          l275
-	VZEROUPPER
-	MOVSS        X0, ret+64(FP)
-	RET
-
-DATA c63<>+0(SB)/8, $0xc2c80000c2c80000
-DATA c63<>+8(SB)/8, $0xc2c80000c2c80000
-DATA c63<>+16(SB)/8, $0xc2c80000c2c80000
-DATA c63<>+24(SB)/8, $0xc2c80000c2c80000
-DATA c63<>+32(SB)/8, $0xc2c80000c2c80000
-DATA c63<>+40(SB)/8, $0xc2c80000c2c80000
-DATA c63<>+48(SB)/8, $0xc2c80000c2c80000
-DATA c63<>+56(SB)/8, $0xc2c80000c2c80000
-GLOBL c63<>(SB), RODATA|NOPTR, $64
-
-DATA c64<>+0(SB)/8, $0x42c8000042c80000
-DATA c64<>+8(SB)/8, $0x42c8000042c80000
-DATA c64<>+16(SB)/8, $0x42c8000042c80000
-DATA c64<>+24(SB)/8, $0x42c8000042c80000
-DATA c64<>+32(SB)/8, $0x42c8000042c80000
-DATA c64<>+40(SB)/8, $0x42c8000042c80000
-DATA c64<>+48(SB)/8, $0x42c8000042c80000
-DATA c64<>+56(SB)/8, $0x42c8000042c80000
-GLOBL c64<>(SB), RODATA|NOPTR, $64
-
-// func cellAVX2(out []float32, state []float32, gates []float32, before []float32, x []float32, recurrent []float32)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·cellAVX2(SB), NOSPLIT, $0-144
-	MOVQ    out_base+0(FP), AX
-	MOVQ    state_base+24(FP), CX
-	MOVQ    gates_base+48(FP), DX
-	MOVQ    before_base+72(FP), BX
-	MOVQ    x_base+96(FP), SI
-	MOVQ    recurrent_base+120(FP), DI
-	VMOVUPS c49<>+0(SB), Y2
-	VMOVUPS c71<>+0(SB), Y3
-	MOVQ    out_len+8(FP), R8
-	MOVQ    R8, R10
-	XORQ    R9, R9
-	SUBQ    $0x08, R10
-
-l276:
-	VMOVUPS     (SI)(R9*4), Y4
-	VADDPS      (DI)(R9*4), Y4, Y4
-	VMULPS      c72<>+0(SB), Y4, Y4
-	VMINPS      c73<>+0(SB), Y4, Y4
-	VMAXPS      c54<>+0(SB), Y4, Y4
-	VMOVAPS     Y4, Y0
-	VADDPS      c13<>+0(SB), Y4, Y4
-	VSUBPS      c13<>+0(SB), Y4, Y1
-	VSUBPS      Y1, Y0, Y0
-	VMOVAPS     c70<>+0(SB), Y1
-	VFMADD213PS c69<>+0(SB), Y0, Y1
-	VFMADD213PS c68<>+0(SB), Y0, Y1
-	VFMADD213PS c67<>+0(SB), Y0, Y1
-	VFMADD213PS c66<>+0(SB), Y0, Y1
-	VFMADD213PS c65<>+0(SB), Y0, Y1
-	VPSLLD      $0x17, Y4, Y4
-	VPADDD      Y4, Y1, Y1
-	VADDPS      Y1, Y2, Y4
-	VDIVPS      Y4, Y2, Y4
-	VMOVUPS     Y4, (DX)(R9*4)
-	IMUL3Q      $0x01, R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (SI)(R11*4), Y5
-	IMUL3Q      $0x01, R8, R11
-	ADDQ        R9, R11
-	VADDPS      (DI)(R11*4), Y5, Y5
-	VMULPS      c72<>+0(SB), Y5, Y5
-	VMINPS      c73<>+0(SB), Y5, Y5
-	VMAXPS      c54<>+0(SB), Y5, Y5
-	VMOVAPS     Y5, Y0
-	VADDPS      c13<>+0(SB), Y5, Y5
-	VSUBPS      c13<>+0(SB), Y5, Y1
-	VSUBPS      Y1, Y0, Y0
-	VMOVAPS     c70<>+0(SB), Y1
-	VFMADD213PS c69<>+0(SB), Y0, Y1
-	VFMADD213PS c68<>+0(SB), Y0, Y1
-	VFMADD213PS c67<>+0(SB), Y0, Y1
-	VFMADD213PS c66<>+0(SB), Y0, Y1
-	VFMADD213PS c65<>+0(SB), Y0, Y1
-	VPSLLD      $0x17, Y5, Y5
-	VPADDD      Y5, Y1, Y1
-	VADDPS      Y1, Y2, Y5
-	VDIVPS      Y5, Y2, Y5
-	IMUL3Q      $0x01, R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     Y5, (DX)(R11*4)
-	IMUL3Q      $0x02, R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (SI)(R11*4), Y6
-	IMUL3Q      $0x02, R8, R11
-	ADDQ        R9, R11
-	VADDPS      (DI)(R11*4), Y6, Y6
-	VMULPS      c74<>+0(SB), Y6, Y6
-	VMINPS      c73<>+0(SB), Y6, Y6
-	VMAXPS      c54<>+0(SB), Y6, Y6
-	VMOVAPS     Y6, Y0
-	VADDPS      c13<>+0(SB), Y6, Y6
-	VSUBPS      c13<>+0(SB), Y6, Y1
-	VSUBPS      Y1, Y0, Y0
-	VMOVAPS     c70<>+0(SB), Y1
-	VFMADD213PS c69<>+0(SB), Y0, Y1
-	VFMADD213PS c68<>+0(SB), Y0, Y1
-	VFMADD213PS c67<>+0(SB), Y0, Y1
-	VFMADD213PS c66<>+0(SB), Y0, Y1
-	VFMADD213PS c65<>+0(SB), Y0, Y1
-	VPSLLD      $0x17, Y6, Y6
-	VPADDD      Y6, Y1, Y1
-	VADDPS      Y1, Y2, Y6
-	VDIVPS      Y6, Y3, Y6
-	VSUBPS      Y2, Y6, Y6
-	IMUL3Q      $0x02, R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     Y6, (DX)(R11*4)
-	IMUL3Q      $0x03, R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (SI)(R11*4), Y7
-	IMUL3Q      $0x03, R8, R11
-	ADDQ        R9, R11
-	VADDPS      (DI)(R11*4), Y7, Y7
-	VMULPS      c72<>+0(SB), Y7, Y7
-	VMINPS      c73<>+0(SB), Y7, Y7
-	VMAXPS      c54<>+0(SB), Y7, Y7
-	VMOVAPS     Y7, Y0
-	VADDPS      c13<>+0(SB), Y7, Y7
-	VSUBPS      c13<>+0(SB), Y7, Y1
-	VSUBPS      Y1, Y0, Y0
-	VMOVAPS     c70<>+0(SB), Y1
-	VFMADD213PS c69<>+0(SB), Y0, Y1
-	VFMADD213PS c68<>+0(SB), Y0, Y1
-	VFMADD213PS c67<>+0(SB), Y0, Y1
-	VFMADD213PS c66<>+0(SB), Y0, Y1
-	VFMADD213PS c65<>+0(SB), Y0, Y1
-	VPSLLD      $0x17, Y7, Y7
-	VPADDD      Y7, Y1, Y1
-	VADDPS      Y1, Y2, Y7
-	VDIVPS      Y7, Y2, Y7
-	IMUL3Q      $0x03, R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     Y7, (DX)(R11*4)
-	VMULPS      (BX)(R9*4), Y5, Y5
-	VFMADD231PS Y4, Y6, Y5
-	VMOVUPS     Y5, (CX)(R9*4)
-	VMULPS      c74<>+0(SB), Y5, Y5
-	VMINPS      c73<>+0(SB), Y5, Y5
-	VMAXPS      c54<>+0(SB), Y5, Y5
-	VMOVAPS     Y5, Y0
-	VADDPS      c13<>+0(SB), Y5, Y5
-	VSUBPS      c13<>+0(SB), Y5, Y1
-	VSUBPS      Y1, Y0, Y0
-	VMOVAPS     c70<>+0(SB), Y1
-	VFMADD213PS c69<>+0(SB), Y0, Y1
-	VFMADD213PS c68<>+0(SB), Y0, Y1
-	VFMADD213PS c67<>+0(SB), Y0, Y1
-	VFMADD213PS c66<>+0(SB), Y0, Y1
-	VFMADD213PS c65<>+0(SB), Y0, Y1
-	VPSLLD      $0x17, Y5, Y5
-	VPADDD      Y5, Y1, Y1
-	VADDPS      Y1, Y2, Y5
-	VDIVPS      Y5, Y3, Y5
-	VSUBPS      Y2, Y5, Y5
-	IMUL3Q      $0x04, R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     Y5, (DX)(R11*4)
-	VMULPS      Y7, Y5, Y5
-	VMOVUPS     Y5, (AX)(R9*4)
-	CMPQ        R9, R10
-	JEQ         l277
-	ADDQ        $0x08, R9
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	JMP         l276
-
-l277:
-	VZEROUPPER
-	RET
-
-DATA c65<>+0(SB)/8, $0x3f8000013f800001
-DATA c65<>+8(SB)/8, $0x3f8000013f800001
-DATA c65<>+16(SB)/8, $0x3f8000013f800001
-DATA c65<>+24(SB)/8, $0x3f8000013f800001
-DATA c65<>+32(SB)/8, $0x3f8000013f800001
-DATA c65<>+40(SB)/8, $0x3f8000013f800001
-DATA c65<>+48(SB)/8, $0x3f8000013f800001
-DATA c65<>+56(SB)/8, $0x3f8000013f800001
-GLOBL c65<>(SB), RODATA|NOPTR, $64
-
-DATA c66<>+0(SB)/8, $0x3f3172183f317218
-DATA c66<>+8(SB)/8, $0x3f3172183f317218
-DATA c66<>+16(SB)/8, $0x3f3172183f317218
-DATA c66<>+24(SB)/8, $0x3f3172183f317218
-DATA c66<>+32(SB)/8, $0x3f3172183f317218
-DATA c66<>+40(SB)/8, $0x3f3172183f317218
-DATA c66<>+48(SB)/8, $0x3f3172183f317218
-DATA c66<>+56(SB)/8, $0x3f3172183f317218
-GLOBL c66<>(SB), RODATA|NOPTR, $64
-
-DATA c67<>+0(SB)/8, $0x3e75fc833e75fc83
-DATA c67<>+8(SB)/8, $0x3e75fc833e75fc83
-DATA c67<>+16(SB)/8, $0x3e75fc833e75fc83
-DATA c67<>+24(SB)/8, $0x3e75fc833e75fc83
-DATA c67<>+32(SB)/8, $0x3e75fc833e75fc83
-DATA c67<>+40(SB)/8, $0x3e75fc833e75fc83
-DATA c67<>+48(SB)/8, $0x3e75fc833e75fc83
-DATA c67<>+56(SB)/8, $0x3e75fc833e75fc83
-GLOBL c67<>(SB), RODATA|NOPTR, $64
-
-DATA c68<>+0(SB)/8, $0x3d6357b63d6357b6
-DATA c68<>+8(SB)/8, $0x3d6357b63d6357b6
-DATA c68<>+16(SB)/8, $0x3d6357b63d6357b6
-DATA c68<>+24(SB)/8, $0x3d6357b63d6357b6
-DATA c68<>+32(SB)/8, $0x3d6357b63d6357b6
-DATA c68<>+40(SB)/8, $0x3d6357b63d6357b6
-DATA c68<>+48(SB)/8, $0x3d6357b63d6357b6
-DATA c68<>+56(SB)/8, $0x3d6357b63d6357b6
-GLOBL c68<>(SB), RODATA|NOPTR, $64
-
-DATA c69<>+0(SB)/8, $0x3c1e88383c1e8838
-DATA c69<>+8(SB)/8, $0x3c1e88383c1e8838
-DATA c69<>+16(SB)/8, $0x3c1e88383c1e8838
-DATA c69<>+24(SB)/8, $0x3c1e88383c1e8838
-DATA c69<>+32(SB)/8, $0x3c1e88383c1e8838
-DATA c69<>+40(SB)/8, $0x3c1e88383c1e8838
-DATA c69<>+48(SB)/8, $0x3c1e88383c1e8838
-DATA c69<>+56(SB)/8, $0x3c1e88383c1e8838
-GLOBL c69<>(SB), RODATA|NOPTR, $64
-
-DATA c70<>+0(SB)/8, $0x3aaf84483aaf8448
-DATA c70<>+8(SB)/8, $0x3aaf84483aaf8448
-DATA c70<>+16(SB)/8, $0x3aaf84483aaf8448
-DATA c70<>+24(SB)/8, $0x3aaf84483aaf8448
-DATA c70<>+32(SB)/8, $0x3aaf84483aaf8448
-DATA c70<>+40(SB)/8, $0x3aaf84483aaf8448
-DATA c70<>+48(SB)/8, $0x3aaf84483aaf8448
-DATA c70<>+56(SB)/8, $0x3aaf84483aaf8448
-GLOBL c70<>(SB), RODATA|NOPTR, $64
-
-DATA c71<>+0(SB)/8, $0x4000000040000000
-DATA c71<>+8(SB)/8, $0x4000000040000000
-DATA c71<>+16(SB)/8, $0x4000000040000000
-DATA c71<>+24(SB)/8, $0x4000000040000000
-DATA c71<>+32(SB)/8, $0x4000000040000000
-DATA c71<>+40(SB)/8, $0x4000000040000000
-DATA c71<>+48(SB)/8, $0x4000000040000000
-DATA c71<>+56(SB)/8, $0x4000000040000000
-GLOBL c71<>(SB), RODATA|NOPTR, $64
-
-DATA c72<>+0(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA c72<>+8(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA c72<>+16(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA c72<>+24(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA c72<>+32(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA c72<>+40(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA c72<>+48(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA c72<>+56(SB)/8, $0xbfb8aa3bbfb8aa3b
-GLOBL c72<>(SB), RODATA|NOPTR, $64
-
-DATA c73<>+0(SB)/8, $0x4280000042800000
-DATA c73<>+8(SB)/8, $0x4280000042800000
-DATA c73<>+16(SB)/8, $0x4280000042800000
-DATA c73<>+24(SB)/8, $0x4280000042800000
-DATA c73<>+32(SB)/8, $0x4280000042800000
-DATA c73<>+40(SB)/8, $0x4280000042800000
-DATA c73<>+48(SB)/8, $0x4280000042800000
-DATA c73<>+56(SB)/8, $0x4280000042800000
-GLOBL c73<>(SB), RODATA|NOPTR, $64
-
-DATA c74<>+0(SB)/8, $0xc038aa3bc038aa3b
-DATA c74<>+8(SB)/8, $0xc038aa3bc038aa3b
-DATA c74<>+16(SB)/8, $0xc038aa3bc038aa3b
-DATA c74<>+24(SB)/8, $0xc038aa3bc038aa3b
-DATA c74<>+32(SB)/8, $0xc038aa3bc038aa3b
-DATA c74<>+40(SB)/8, $0xc038aa3bc038aa3b
-DATA c74<>+48(SB)/8, $0xc038aa3bc038aa3b
-DATA c74<>+56(SB)/8, $0xc038aa3bc038aa3b
-GLOBL c74<>(SB), RODATA|NOPTR, $64
-
-// func cellBackwardAVX2(xGrad []float32, beforeGrad []float32, stateGrad []float32, outGrad []float32, laterGrad []float32, gates []float32, before []float32)
-// Requires: AVX, CMOV, FMA3
-TEXT ·cellBackwardAVX2(SB), NOSPLIT, $0-168
-	MOVQ    xGrad_base+0(FP), AX
-	MOVQ    beforeGrad_base+24(FP), CX
-	MOVQ    stateGrad_base+48(FP), DX
-	MOVQ    outGrad_base+72(FP), BX
-	MOVQ    laterGrad_base+96(FP), SI
-	MOVQ    gates_base+120(FP), DI
-	MOVQ    before_base+144(FP), R8
-	VMOVUPS c49<>+0(SB), Y0
-	MOVQ    before_len+152(FP), R9
-	MOVQ    R9, R11
-	XORQ    R10, R10
-	SUBQ    $0x08, R11
-
-l278:
-	VMOVUPS      (DI)(R10*4), Y1
-	IMUL3Q       $0x01, R9, R12
-	ADDQ         R10, R12
-	VMOVUPS      (DI)(R12*4), Y2
-	IMUL3Q       $0x02, R9, R12
-	ADDQ         R10, R12
-	VMOVUPS      (DI)(R12*4), Y3
-	IMUL3Q       $0x03, R9, R12
-	ADDQ         R10, R12
-	VMOVUPS      (DI)(R12*4), Y4
-	IMUL3Q       $0x04, R9, R12
-	ADDQ         R10, R12
-	VMOVUPS      (DI)(R12*4), Y5
-	VMOVUPS      (BX)(R10*4), Y6
-	VADDPS       (SI)(R10*4), Y6, Y6
-	VMOVAPS      Y0, Y8
-	VFNMADD231PS Y5, Y5, Y8
-	VMULPS       Y4, Y8, Y8
-	VMULPS       Y6, Y8, Y8
-	VADDPS       (DX)(R10*4), Y8, Y7
-	VMOVAPS      Y1, Y8
-	VFNMADD231PS Y1, Y1, Y8
-	VMULPS       Y3, Y8, Y8
-	VMULPS       Y7, Y8, Y8
-	VMOVUPS      Y8, (AX)(R10*4)
-	VMOVAPS      Y2, Y8
-	VFNMADD231PS Y2, Y2, Y8
-	VMULPS       (R8)(R10*4), Y8, Y8
-	VMULPS       Y7, Y8, Y8
-	IMUL3Q       $0x01, R9, R12
-	ADDQ         R10, R12
-	VMOVUPS      Y8, (AX)(R12*4)
-	VMOVAPS      Y0, Y8
-	VFNMADD231PS Y3, Y3, Y8
-	VMULPS       Y1, Y8, Y8
-	VMULPS       Y7, Y8, Y8
-	IMUL3Q       $0x02, R9, R12
-	ADDQ         R10, R12
-	VMOVUPS      Y8, (AX)(R12*4)
-	VMOVAPS      Y4, Y8
-	VFNMADD231PS Y4, Y4, Y8
-	VMULPS       Y5, Y8, Y8
-	VMULPS       Y6, Y8, Y8
-	IMUL3Q       $0x03, R9, R12
-	ADDQ         R10, R12
-	VMOVUPS      Y8, (AX)(R12*4)
-	VMULPS       Y2, Y7, Y7
-	VMOVUPS      Y7, (CX)(R10*4)
-	CMPQ         R10, R11
-	JEQ          l279
-	ADDQ         $0x08, R10
-	CMPQ         R10, R11
-	CMOVQGT      R11, R10
-	JMP          l278
-
-l279:
-	VZEROUPPER
-	RET
-
-// func transposeAVX512(dst []uint32, src []uint32, ldSrc int, depth int)
-// Requires: AVX, AVX512F
-TEXT ·transposeAVX512(SB), NOSPLIT, $0-64
-	MOVQ   ldSrc+48(FP), AX
-	SHLQ   $0x02, AX
-	LEAQ   (AX)(AX*2), CX
-	MOVQ   dst_base+0(FP), DX
-	IMUL3Q $0x00, AX, BX
-	MOVQ   src_base+24(FP), SI
-	ADDQ   SI, BX
-	LEAQ   (BX)(AX*4), SI
-	LEAQ   (SI)(AX*4), DI
-	LEAQ   (DI)(AX*4), R8
-	MOVQ   depth+56(FP), R9
-	SHRQ   $0x02, R9
-
-l280:
-	VMOVUPS      (BX), X0
-	VMOVUPS      (BX)(AX*1), X1
-	VMOVUPS      (BX)(AX*2), X2
-	VMOVUPS      (BX)(CX*1), X3
-	ADDQ         $0x10, BX
-	VINSERTF32X4 $0x01, (SI), Z0, Z0
-	VINSERTF32X4 $0x01, (SI)(AX*1), Z1, Z1
-	VINSERTF32X4 $0x01, (SI)(AX*2), Z2, Z2
-	VINSERTF32X4 $0x01, (SI)(CX*1), Z3, Z3
-	ADDQ         $0x10, SI
-	VINSERTF32X4 $0x02, (DI), Z0, Z0
-	VINSERTF32X4 $0x02, (DI)(AX*1), Z1, Z1
-	VINSERTF32X4 $0x02, (DI)(AX*2), Z2, Z2
-	VINSERTF32X4 $0x02, (DI)(CX*1), Z3, Z3
-	ADDQ         $0x10, DI
-	VINSERTF32X4 $0x03, (R8), Z0, Z0
-	VINSERTF32X4 $0x03, (R8)(AX*1), Z1, Z1
-	VINSERTF32X4 $0x03, (R8)(AX*2), Z2, Z2
-	VINSERTF32X4 $0x03, (R8)(CX*1), Z3, Z3
-	ADDQ         $0x10, R8
-	VUNPCKLPS    Z1, Z0, Z4
-	VUNPCKHPS    Z1, Z0, Z5
-	VUNPCKLPS    Z3, Z2, Z6
-	VUNPCKHPS    Z3, Z2, Z7
-	VUNPCKLPD    Z6, Z4, Z0
-	VUNPCKHPD    Z6, Z4, Z1
-	VUNPCKLPD    Z7, Z5, Z2
-	VUNPCKHPD    Z7, Z5, Z3
-	VMOVUPS      Z0, (DX)
-	VMOVUPS      Z1, 256(DX)
-	VMOVUPS      Z2, 512(DX)
-	VMOVUPS      Z3, 768(DX)
-	ADDQ         $0x00000400, DX
-	DECQ         R9
-	JNZ          l280
-	VZEROUPPER
-	RET
-
 // func rotateAVX512(dst []float32, src []float32, scale []float32, shift []float32, peaks []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·rotateAVX512(SB), NOSPLIT, $0-120
@@ -10763,19 +7288,19 @@ TEXT ·rotateAVX512(SB), NOSPLIT, $0-120
 	MOVQ    shift_base+72(FP), BX
 	MOVQ    peaks_base+96(FP), SI
 	MOVQ    scale_len+56(FP), DI
-	VMOVUPS c75<>+0(SB), Z0
-	VMOVUPS c76<>+0(SB), Z1
-	VMOVUPS c77<>+0(SB), Z2
+	VMOVUPS c0<>+0(SB), Z0
+	VMOVUPS c1<>+0(SB), Z1
+	VMOVUPS c2<>+0(SB), Z2
 	MOVQ    peaks_len+104(FP), R8
 
-l281:
+l185:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 	XORQ   R9, R9
 
-l282:
+l186:
 	VMOVUPS     (CX)(R9*4), Z3
 	VMOVUPS     (BX)(R9*4), Z11
 	VFMADD132PS (DX)(R9*4), Z11, Z3
@@ -10890,7 +7415,7 @@ l282:
 	VRANGEPS    $0x0b, Z4, Z15, Z15
 	ADDQ        $0x00000080, R9
 	CMPQ        R9, DI
-	JLT         l282
+	JLT         l186
 	VMAXPS      Z13, Z12, Z12
 	VMAXPS      Z14, Z12, Z12
 	VMAXPS      Z15, Z12, Z12
@@ -10907,39 +7432,39 @@ l282:
 	LEAQ        (CX)(DI*4), CX
 	LEAQ        (AX)(DI*4), AX
 	DECQ        R8
-	JNZ         l281
+	JNZ         l185
 	VZEROUPPER
 	RET
 
-DATA c75<>+0(SB)/8, $0xbf8000003f800000
-DATA c75<>+8(SB)/8, $0xbf8000003f800000
-DATA c75<>+16(SB)/8, $0xbf8000003f800000
-DATA c75<>+24(SB)/8, $0xbf8000003f800000
-DATA c75<>+32(SB)/8, $0xbf8000003f800000
-DATA c75<>+40(SB)/8, $0xbf8000003f800000
-DATA c75<>+48(SB)/8, $0xbf8000003f800000
-DATA c75<>+56(SB)/8, $0xbf8000003f800000
-GLOBL c75<>(SB), RODATA|NOPTR, $64
+DATA c0<>+0(SB)/8, $0xbf8000003f800000
+DATA c0<>+8(SB)/8, $0xbf8000003f800000
+DATA c0<>+16(SB)/8, $0xbf8000003f800000
+DATA c0<>+24(SB)/8, $0xbf8000003f800000
+DATA c0<>+32(SB)/8, $0xbf8000003f800000
+DATA c0<>+40(SB)/8, $0xbf8000003f800000
+DATA c0<>+48(SB)/8, $0xbf8000003f800000
+DATA c0<>+56(SB)/8, $0xbf8000003f800000
+GLOBL c0<>(SB), RODATA|NOPTR, $64
 
-DATA c76<>+0(SB)/8, $0x3f8000003f800000
-DATA c76<>+8(SB)/8, $0xbf800000bf800000
-DATA c76<>+16(SB)/8, $0x3f8000003f800000
-DATA c76<>+24(SB)/8, $0xbf800000bf800000
-DATA c76<>+32(SB)/8, $0x3f8000003f800000
-DATA c76<>+40(SB)/8, $0xbf800000bf800000
-DATA c76<>+48(SB)/8, $0x3f8000003f800000
-DATA c76<>+56(SB)/8, $0xbf800000bf800000
-GLOBL c76<>(SB), RODATA|NOPTR, $64
+DATA c1<>+0(SB)/8, $0x3f8000003f800000
+DATA c1<>+8(SB)/8, $0xbf800000bf800000
+DATA c1<>+16(SB)/8, $0x3f8000003f800000
+DATA c1<>+24(SB)/8, $0xbf800000bf800000
+DATA c1<>+32(SB)/8, $0x3f8000003f800000
+DATA c1<>+40(SB)/8, $0xbf800000bf800000
+DATA c1<>+48(SB)/8, $0x3f8000003f800000
+DATA c1<>+56(SB)/8, $0xbf800000bf800000
+GLOBL c1<>(SB), RODATA|NOPTR, $64
 
-DATA c77<>+0(SB)/8, $0x3f8000003f800000
-DATA c77<>+8(SB)/8, $0x3f8000003f800000
-DATA c77<>+16(SB)/8, $0xbf800000bf800000
-DATA c77<>+24(SB)/8, $0xbf800000bf800000
-DATA c77<>+32(SB)/8, $0x3f8000003f800000
-DATA c77<>+40(SB)/8, $0x3f8000003f800000
-DATA c77<>+48(SB)/8, $0xbf800000bf800000
-DATA c77<>+56(SB)/8, $0xbf800000bf800000
-GLOBL c77<>(SB), RODATA|NOPTR, $64
+DATA c2<>+0(SB)/8, $0x3f8000003f800000
+DATA c2<>+8(SB)/8, $0x3f8000003f800000
+DATA c2<>+16(SB)/8, $0xbf800000bf800000
+DATA c2<>+24(SB)/8, $0xbf800000bf800000
+DATA c2<>+32(SB)/8, $0x3f8000003f800000
+DATA c2<>+40(SB)/8, $0x3f8000003f800000
+DATA c2<>+48(SB)/8, $0xbf800000bf800000
+DATA c2<>+56(SB)/8, $0xbf800000bf800000
+GLOBL c2<>(SB), RODATA|NOPTR, $64
 
 // func toBytesAVX512(dst []uint32, ldDst int, src []float32, cols int, scales []float32, zero float32)
 // Requires: AVX, AVX512BW, AVX512F
@@ -10951,15 +7476,15 @@ TEXT ·toBytesAVX512(SB), NOSPLIT, $0-92
 	MOVQ         cols+56(FP), BX
 	MOVQ         scales_base+64(FP), SI
 	VBROADCASTSS zero+88(FP), Z0
-	VMOVUPS      c78<>+0(SB), Z1
+	VMOVUPS      c3<>+0(SB), Z1
 	MOVQ         scales_len+72(FP), DI
 
-l283:
+l187:
 	VBROADCASTSS (SI), Z6
 	MOVQ         AX, R8
 	XORQ         R9, R9
 
-l284:
+l188:
 	VMOVUPS     (DX)(R9*4), Z2
 	VFMADD213PS Z0, Z6, Z2
 	VCVTPS2DQ   Z2, Z2
@@ -10980,24 +7505,7057 @@ l284:
 	ADDQ        $0x40, R8
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, BX
-	JLT         l284
+	JLT         l188
 	ADDQ        $0x04, SI
 	ADDQ        CX, AX
 	LEAQ        (DX)(BX*4), DX
 	DECQ        DI
-	JNZ         l283
+	JNZ         l187
 	VZEROUPPER
 	RET
 
-DATA c78<>+0(SB)/8, $0x0000000400000000
-DATA c78<>+8(SB)/8, $0x0000000c00000008
-DATA c78<>+16(SB)/8, $0x0000000500000001
-DATA c78<>+24(SB)/8, $0x0000000d00000009
-DATA c78<>+32(SB)/8, $0x0000000600000002
-DATA c78<>+40(SB)/8, $0x0000000e0000000a
-DATA c78<>+48(SB)/8, $0x0000000700000003
-DATA c78<>+56(SB)/8, $0x0000000f0000000b
+DATA c3<>+0(SB)/8, $0x0000000400000000
+DATA c3<>+8(SB)/8, $0x0000000c00000008
+DATA c3<>+16(SB)/8, $0x0000000500000001
+DATA c3<>+24(SB)/8, $0x0000000d00000009
+DATA c3<>+32(SB)/8, $0x0000000600000002
+DATA c3<>+40(SB)/8, $0x0000000e0000000a
+DATA c3<>+48(SB)/8, $0x0000000700000003
+DATA c3<>+56(SB)/8, $0x0000000f0000000b
+GLOBL c3<>(SB), RODATA|NOPTR, $64
+
+// func pairSumsAVX512(lines []uint32, ld int, rows int, depth int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·pairSumsAVX512(SB), NOSPLIT, $0-48
+	MOVQ    lines_base+0(FP), AX
+	MOVQ    ld+24(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    depth+40(FP), DX
+	VMOVUPS c4<>+0(SB), Z0
+	VMOVUPS c5<>+0(SB), Z1
+	VMOVUPS c6<>+0(SB), Z2
+	VMOVUPS c7<>+0(SB), Z3
+	VMOVUPS c8<>+0(SB), Z4
+	MOVQ    rows+32(FP), BX
+
+l189:
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	XORQ   SI, SI
+
+l190:
+	VPADDB     (AX)(SI*4), Z3, Z5
+	VPADDB     4(AX)(SI*4), Z4, Z6
+	VANDPS     Z0, Z5, Z5
+	VPDPBUSD   Z6, Z5, Z7
+	VPADDB     64(AX)(SI*4), Z3, Z5
+	VPADDB     68(AX)(SI*4), Z4, Z6
+	VANDPS     Z1, Z5, Z5
+	VPDPBUSD   Z6, Z5, Z8
+	VPADDB     128(AX)(SI*4), Z3, Z5
+	VPADDB     132(AX)(SI*4), Z4, Z6
+	VANDPS     Z2, Z5, Z5
+	VPDPBUSD   Z6, Z5, Z9
+	ADDQ       $0x00000030, SI
+	CMPQ       SI, DX
+	JLT        l190
+	VPADDD     Z8, Z7, Z5
+	VPADDD     Z9, Z5, Z5
+	VSHUFF32X4 $0x4e, Z5, Z5, Z6
+	VPADDD     Z6, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z6
+	VPADDD     Z6, Z5, Z5
+	VPERMILPS  $0x4e, Z5, Z6
+	VPADDD     Z6, Z5, Z5
+	VPERMILPS  $0xb1, Z5, Z6
+	VPADDD     Z6, Z5, Z5
+	VMOVSS     X5, 4(AX)(DX*4)
+	ADDQ       CX, AX
+	DECQ       BX
+	JNZ        l189
+	VZEROUPPER
+	RET
+
+DATA c4<>+0(SB)/8, $0x00000000ffffffff
+DATA c4<>+8(SB)/8, $0xffffffff00000000
+DATA c4<>+16(SB)/8, $0x0000000000000000
+DATA c4<>+24(SB)/8, $0x00000000ffffffff
+DATA c4<>+32(SB)/8, $0xffffffff00000000
+DATA c4<>+40(SB)/8, $0x0000000000000000
+DATA c4<>+48(SB)/8, $0x00000000ffffffff
+DATA c4<>+56(SB)/8, $0xffffffff00000000
+GLOBL c4<>(SB), RODATA|NOPTR, $64
+
+DATA c5<>+0(SB)/8, $0x0000000000000000
+DATA c5<>+8(SB)/8, $0x00000000ffffffff
+DATA c5<>+16(SB)/8, $0xffffffff00000000
+DATA c5<>+24(SB)/8, $0x0000000000000000
+DATA c5<>+32(SB)/8, $0x00000000ffffffff
+DATA c5<>+40(SB)/8, $0xffffffff00000000
+DATA c5<>+48(SB)/8, $0x0000000000000000
+DATA c5<>+56(SB)/8, $0x00000000ffffffff
+GLOBL c5<>(SB), RODATA|NOPTR, $64
+
+DATA c6<>+0(SB)/8, $0xffffffff00000000
+DATA c6<>+8(SB)/8, $0x0000000000000000
+DATA c6<>+16(SB)/8, $0x00000000ffffffff
+DATA c6<>+24(SB)/8, $0xffffffff00000000
+DATA c6<>+32(SB)/8, $0x0000000000000000
+DATA c6<>+40(SB)/8, $0x00000000ffffffff
+DATA c6<>+48(SB)/8, $0xffffffff00000000
+DATA c6<>+56(SB)/8, $0x0000000000000000
+GLOBL c6<>(SB), RODATA|NOPTR, $64
+
+DATA c7<>+0(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA c7<>+8(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA c7<>+16(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA c7<>+24(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA c7<>+32(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA c7<>+40(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA c7<>+48(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA c7<>+56(SB)/8, $0x3f3f3f3f3f3f3f3f
+GLOBL c7<>(SB), RODATA|NOPTR, $64
+
+DATA c8<>+0(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA c8<>+8(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA c8<>+16(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA c8<>+24(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA c8<>+32(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA c8<>+40(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA c8<>+48(SB)/8, $0xc0c0c0c0c0c0c0c0
+DATA c8<>+56(SB)/8, $0xc0c0c0c0c0c0c0c0
+GLOBL c8<>(SB), RODATA|NOPTR, $64
+
+// func narrowAVX512(dst []uint32, ldDst int, src []float32, ldSrc int, rows int, cols int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·narrowAVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ ldDst+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ src_base+32(FP), DX
+	MOVQ ldSrc+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ rows+64(FP), SI
+
+l191:
+	MOVQ   DX, DI
+	MOVQ   AX, R8
+	MOVQ   cols+72(FP), R9
+	KXNORD K1, K1, K1
+
+l192:
+	CMPQ  R9, $0x20
+	JGE   l193
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R10
+	KMOVD R10, K1
+
+l193:
+	KSHIFTRD   $0x10, K1, K2
+	VMOVUPS.Z  (DI), K1, Z0
+	VMOVUPS.Z  64(DI), K2, Z1
+	PREFETCHT1 4096(DI)
+	PREFETCHT1 4160(DI)
+	LONG       $0x4877f262; WORD $0xc072 // VCVTNE2PS2BF16 Z0, Z1, Z0
+	VMOVUPS    Z0, (R8)
+	ADDQ       $0x00000080, DI
+	ADDQ       $0x40, R8
+	SUBQ       $0x20, R9
+	JGT        l192
+	ADDQ       BX, DX
+	ADDQ       CX, AX
+	DECQ       SI
+	JNZ        l191
+	VZEROUPPER
+	RET
+
+// func interleaveAVX512(dst []uint32, ldPanel int, src []float32, ldSrc int, rows int, cols int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·interleaveAVX512(SB), NOSPLIT, $0-80
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    ldPanel+24(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    src_base+32(FP), DX
+	MOVQ    ldSrc+56(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    rows+64(FP), SI
+	VMOVUPS c9<>+0(SB), Z0
+
+l194:
+	CMPQ   SI, $0x01
+	JLT    l196
+	JEQ    l195
+	MOVQ   DX, DI
+	MOVQ   AX, R8
+	XORQ   R9, R9
+	MOVQ   cols+72(FP), R10
+	KXNORD K1, K1, K1
+
+l197:
+	CMPQ  R10, $0x10
+	JGE   l198
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R11
+	KMOVD R11, K1
+
+l198:
+	VMOVUPS.Z  (DI), K1, Z1
+	PREFETCHT1 4096(DI)
+	PREFETCHT1 4096(DI)(BX*1)
+	VMOVUPS.Z  (DI)(BX*1), K1, Z2
+	LONG       $0x486ff262; WORD $0xc972 // VCVTNE2PS2BF16 Z1, Z2, Z1
+	VPERMW     Z1, Z0, Z1
+	VMOVUPS    Z1, (R8)(R9*1)
+	ADDQ       $0x40, DI
+	ADDQ       $0x40, R9
+	ANDQ       $0x000000ff, R9
+	JNZ        l199
+	ADDQ       CX, R8
+
+l199:
+	SUBQ $0x10, R10
+	JGT  l197
+	LEAQ (DX)(BX*2), DX
+	ADDQ $0x00000100, AX
+	SUBQ $0x02, SI
+	JMP  l194
+
+l195:
+	MOVQ   AX, AX
+	XORQ   BX, BX
+	MOVQ   cols+72(FP), SI
+	KXNORD K1, K1, K1
+
+l200:
+	CMPQ  SI, $0x10
+	JGE   l201
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVD DI, K1
+
+l201:
+	VMOVUPS.Z  (DX), K1, Z1
+	PREFETCHT1 4096(DX)
+	VXORPS     Z2, Z2, Z2
+	LONG       $0x486ff262; WORD $0xc972 // VCVTNE2PS2BF16 Z1, Z2, Z1
+	VPERMW     Z1, Z0, Z1
+	VMOVUPS    Z1, (AX)(BX*1)
+	ADDQ       $0x40, DX
+	ADDQ       $0x40, BX
+	ANDQ       $0x000000ff, BX
+	JNZ        l202
+	ADDQ       CX, AX
+
+l202:
+	SUBQ $0x10, SI
+	JGT  l200
+
+l196:
+	VZEROUPPER
+	RET
+
+DATA c9<>+0(SB)/8, $0x0011000100100000
+DATA c9<>+8(SB)/8, $0x0013000300120002
+DATA c9<>+16(SB)/8, $0x0015000500140004
+DATA c9<>+24(SB)/8, $0x0017000700160006
+DATA c9<>+32(SB)/8, $0x0019000900180008
+DATA c9<>+40(SB)/8, $0x001b000b001a000a
+DATA c9<>+48(SB)/8, $0x001d000d001c000c
+DATA c9<>+56(SB)/8, $0x001f000f001e000e
+GLOBL c9<>(SB), RODATA|NOPTR, $64
+
+// func geluAVX512(dst []float32, src []float32)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·geluAVX512(SB), NOSPLIT, $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	VMOVUPS c10<>+0(SB), Z0
+	VMOVUPS c11<>+0(SB), Z1
+	VMOVUPS c12<>+0(SB), Z2
+	VMOVUPS c13<>+0(SB), Z3
+	VMOVUPS c14<>+0(SB), Z4
+	VMOVUPS c15<>+0(SB), Z5
+	VMOVUPS c16<>+0(SB), Z6
+	VXORPS  X12, X12, X12
+	MOVQ    src_len+32(FP), DX
+	XORQ    BX, BX
+
+l203:
+	PREFETCHT1  4096(CX)(BX*4)
+	VMOVUPS     (CX)(BX*4), Z11
+	VRANGEPS    $0x0a, Z5, Z11, Z7
+	VMOVUPS     c17<>+0(SB), Z8
+	VFMADD231PS Z6, Z7, Z8
+	VPERMPS     Z4, Z8, Z9
+	VPERMPS     Z3, Z8, Z10
+	VFMADD213PS Z10, Z7, Z9
+	VPERMPS     Z2, Z8, Z10
+	VFMADD213PS Z10, Z7, Z9
+	VPERMPS     Z1, Z8, Z10
+	VFMADD213PS Z10, Z7, Z9
+	VPERMPS     Z0, Z8, Z10
+	VFMADD213PS Z10, Z7, Z9
+	VMAXPS      Z11, Z12, Z11
+	VSUBPS      Z9, Z11, Z11
+	VMOVUPS     Z11, (AX)(BX*4)
+	PREFETCHT1  4160(CX)(BX*4)
+	VMOVUPS     64(CX)(BX*4), Z11
+	VRANGEPS    $0x0a, Z5, Z11, Z7
+	VMOVUPS     c17<>+0(SB), Z8
+	VFMADD231PS Z6, Z7, Z8
+	VPERMPS     Z4, Z8, Z9
+	VPERMPS     Z3, Z8, Z10
+	VFMADD213PS Z10, Z7, Z9
+	VPERMPS     Z2, Z8, Z10
+	VFMADD213PS Z10, Z7, Z9
+	VPERMPS     Z1, Z8, Z10
+	VFMADD213PS Z10, Z7, Z9
+	VPERMPS     Z0, Z8, Z10
+	VFMADD213PS Z10, Z7, Z9
+	VMAXPS      Z11, Z12, Z11
+	VSUBPS      Z9, Z11, Z11
+	VMOVUPS     Z11, 64(AX)(BX*4)
+	ADDQ        $0x00000020, BX
+	CMPQ        BX, DX
+	JLT         l203
+	VZEROUPPER
+	RET
+
+DATA c10<>+0(SB)/8, $0xb892f242b0e7833d
+DATA c10<>+8(SB)/8, $0xbcd7fc2ebb884802
+DATA c10<>+16(SB)/8, $0x3cec3eacbd43775e
+DATA c10<>+24(SB)/8, $0x3f194b693e8d6ca0
+DATA c10<>+32(SB)/8, $0x3f4078e63f4afe0c
+DATA c10<>+40(SB)/8, $0x3ea027ce3f0b7df0
+DATA c10<>+48(SB)/8, $0x3d63ef2d3e14f51e
+DATA c10<>+56(SB)/8, $0x3b9ade8c3c910f55
+GLOBL c10<>(SB), RODATA|NOPTR, $64
+
+DATA c11<>+0(SB)/8, $0x3f00471e3f000008
+DATA c11<>+8(SB)/8, $0x3f2077353f077b67
+DATA c11<>+16(SB)/8, $0x3f03d3b53f32a92b
+DATA c11<>+24(SB)/8, $0xbf0848f63c9e1ef1
+DATA c11<>+32(SB)/8, $0xbf45a357bf52a8c5
+DATA c11<>+40(SB)/8, $0xbe9295f5bf080f6d
+DATA c11<>+48(SB)/8, $0xbd36bd3fbdff1e94
+DATA c11<>+56(SB)/8, $0xbb5b1990bc5a331f
+GLOBL c11<>(SB), RODATA|NOPTR, $64
+
+DATA c12<>+0(SB)/8, $0xbecf7eeebecc44bb
+DATA c12<>+8(SB)/8, $0xbf242c56bef5542f
+DATA c12<>+16(SB)/8, $0xbf10e3a2bf3aec41
+DATA c12<>+24(SB)/8, $0x3e251f90be4595d0
+DATA c12<>+32(SB)/8, $0x3e9a0a673ea61a2c
+DATA c12<>+40(SB)/8, $0x3dca4f8e3e48aa8f
+DATA c12<>+48(SB)/8, $0x3c5c4ce53d246fbe
+DATA c12<>+56(SB)/8, $0x3a68c63d3b76984b
+GLOBL c12<>(SB), RODATA|NOPTR, $64
+
+DATA c13<>+0(SB)/8, $0x3c8a316b398fb0be
+DATA c13<>+8(SB)/8, $0x3e66f5ed3dd6b28b
+DATA c13<>+16(SB)/8, $0x3e566e843e8cce4b
+DATA c13<>+24(SB)/8, $0xbc8962963dace8ae
+DATA c13<>+32(SB)/8, $0xbd57d22dbd6ba2bd
+DATA c13<>+40(SB)/8, $0xbc7964e0bd047f83
+DATA c13<>+48(SB)/8, $0xbaec9cabbbbd09ba
+DATA c13<>+56(SB)/8, $0xb8dc167fb9f82025
+GLOBL c13<>(SB), RODATA|NOPTR, $64
+
+DATA c14<>+0(SB)/8, $0x3d44d9933d857a66
+DATA c14<>+8(SB)/8, $0xbcd55b223c01f43f
+DATA c14<>+16(SB)/8, $0xbcd963fdbd1507ae
+DATA c14<>+24(SB)/8, $0x3844f33dbc3114d7
+DATA c14<>+32(SB)/8, $0x3b651d9b3b7d7690
+DATA c14<>+40(SB)/8, $0x3a6798553b041c2f
+DATA c14<>+48(SB)/8, $0x38bf007539a37b1e
+DATA c14<>+56(SB)/8, $0x369c3ec137bb88f5
+GLOBL c14<>(SB), RODATA|NOPTR, $64
+
+DATA c15<>+0(SB)/8, $0x40b3333340b33333
+DATA c15<>+8(SB)/8, $0x40b3333340b33333
+DATA c15<>+16(SB)/8, $0x40b3333340b33333
+DATA c15<>+24(SB)/8, $0x40b3333340b33333
+DATA c15<>+32(SB)/8, $0x40b3333340b33333
+DATA c15<>+40(SB)/8, $0x40b3333340b33333
+DATA c15<>+48(SB)/8, $0x40b3333340b33333
+DATA c15<>+56(SB)/8, $0x40b3333340b33333
+GLOBL c15<>(SB), RODATA|NOPTR, $64
+
+DATA c16<>+0(SB)/8, $0x4031075040310750
+DATA c16<>+8(SB)/8, $0x4031075040310750
+DATA c16<>+16(SB)/8, $0x4031075040310750
+DATA c16<>+24(SB)/8, $0x4031075040310750
+DATA c16<>+32(SB)/8, $0x4031075040310750
+DATA c16<>+40(SB)/8, $0x4031075040310750
+DATA c16<>+48(SB)/8, $0x4031075040310750
+DATA c16<>+56(SB)/8, $0x4031075040310750
+GLOBL c16<>(SB), RODATA|NOPTR, $64
+
+DATA c17<>+0(SB)/8, $0x4b4000004b400000
+DATA c17<>+8(SB)/8, $0x4b4000004b400000
+DATA c17<>+16(SB)/8, $0x4b4000004b400000
+DATA c17<>+24(SB)/8, $0x4b4000004b400000
+DATA c17<>+32(SB)/8, $0x4b4000004b400000
+DATA c17<>+40(SB)/8, $0x4b4000004b400000
+DATA c17<>+48(SB)/8, $0x4b4000004b400000
+DATA c17<>+56(SB)/8, $0x4b4000004b400000
+GLOBL c17<>(SB), RODATA|NOPTR, $64
+
+// func roughGELUAVX512(dst []float32, src []float32)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·roughGELUAVX512(SB), NOSPLIT, $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	VMOVUPS c18<>+0(SB), Z0
+	VMOVUPS c19<>+0(SB), Z1
+	VMOVUPS c20<>+0(SB), Z2
+	VMOVUPS c21<>+0(SB), Z3
+	VMOVUPS c22<>+0(SB), Z4
+	VXORPS  X10, X10, X10
+	MOVQ    src_len+32(FP), DX
+	XORQ    BX, BX
+
+l204:
+	PREFETCHT1  4096(CX)(BX*4)
+	VMOVUPS     (CX)(BX*4), Z9
+	VRANGEPS    $0x0a, Z3, Z9, Z5
+	VMOVUPS     c17<>+0(SB), Z6
+	VFMADD231PS Z4, Z5, Z6
+	VPERMPS     Z2, Z6, Z7
+	VPERMPS     Z1, Z6, Z8
+	VFMADD213PS Z8, Z5, Z7
+	VPERMPS     Z0, Z6, Z8
+	VFMADD213PS Z8, Z5, Z7
+	VMAXPS      Z9, Z10, Z9
+	VSUBPS      Z7, Z9, Z9
+	VMOVUPS     Z9, (AX)(BX*4)
+	PREFETCHT1  4160(CX)(BX*4)
+	VMOVUPS     64(CX)(BX*4), Z9
+	VRANGEPS    $0x0a, Z3, Z9, Z5
+	VMOVUPS     c17<>+0(SB), Z6
+	VFMADD231PS Z4, Z5, Z6
+	VPERMPS     Z2, Z6, Z7
+	VPERMPS     Z1, Z6, Z8
+	VFMADD213PS Z8, Z5, Z7
+	VPERMPS     Z0, Z6, Z8
+	VFMADD213PS Z8, Z5, Z7
+	VMAXPS      Z9, Z10, Z9
+	VSUBPS      Z7, Z9, Z9
+	VMOVUPS     Z9, 64(AX)(BX*4)
+	ADDQ        $0x00000020, BX
+	CMPQ        BX, DX
+	JLT         l204
+	VZEROUPPER
+	RET
+
+DATA c18<>+0(SB)/8, $0x3a907f8f35b98cba
+DATA c18<>+8(SB)/8, $0x3d9d63bf3c9566c6
+DATA c18<>+16(SB)/8, $0x3e9cf0c63e3af903
+DATA c18<>+24(SB)/8, $0x3edc61d03ecd4e67
+DATA c18<>+32(SB)/8, $0x3e9cdc113ec82735
+DATA c18<>+40(SB)/8, $0x3e021ee83e5704db
+DATA c18<>+48(SB)/8, $0x3d06b9483d8c0923
+DATA c18<>+56(SB)/8, $0x3bb4fe0e3c68b30e
+GLOBL c18<>(SB), RODATA|NOPTR, $64
+
+DATA c19<>+0(SB)/8, $0x3ef9e6a53effea60
+DATA c19<>+8(SB)/8, $0x3e8099833ed2cffb
+DATA c19<>+16(SB)/8, $0xbe17a7933d2ee915
+DATA c19<>+24(SB)/8, $0xbe9970dfbe890356
+DATA c19<>+32(SB)/8, $0xbe4821cdbe8717d1
+DATA c19<>+40(SB)/8, $0xbd915cc8be007f48
+DATA c19<>+48(SB)/8, $0xbc83e770bd124fdd
+DATA c19<>+56(SB)/8, $0xbb1cca53bbd6054f
+GLOBL c19<>(SB), RODATA|NOPTR, $64
+
+DATA c20<>+0(SB)/8, $0xbebb1d7bbecb0cd7
+DATA c20<>+8(SB)/8, $0xbe2d7146be8f3669
+DATA c20<>+16(SB)/8, $0x3be737c2bd881923
+DATA c20<>+24(SB)/8, $0x3d5b97b23d37ccc6
+DATA c20<>+32(SB)/8, $0x3d019bae3d3a4d52
+DATA c20<>+40(SB)/8, $0x3c239c153c9b35cc
+DATA c20<>+48(SB)/8, $0x3b01a8a63b99b2f3
+DATA c20<>+56(SB)/8, $0x398821f53a456ddb
+GLOBL c20<>(SB), RODATA|NOPTR, $64
+
+DATA c21<>+0(SB)/8, $0x4090000040900000
+DATA c21<>+8(SB)/8, $0x4090000040900000
+DATA c21<>+16(SB)/8, $0x4090000040900000
+DATA c21<>+24(SB)/8, $0x4090000040900000
+DATA c21<>+32(SB)/8, $0x4090000040900000
+DATA c21<>+40(SB)/8, $0x4090000040900000
+DATA c21<>+48(SB)/8, $0x4090000040900000
+DATA c21<>+56(SB)/8, $0x4090000040900000
+GLOBL c21<>(SB), RODATA|NOPTR, $64
+
+DATA c22<>+0(SB)/8, $0x405c4d5e405c4d5e
+DATA c22<>+8(SB)/8, $0x405c4d5e405c4d5e
+DATA c22<>+16(SB)/8, $0x405c4d5e405c4d5e
+DATA c22<>+24(SB)/8, $0x405c4d5e405c4d5e
+DATA c22<>+32(SB)/8, $0x405c4d5e405c4d5e
+DATA c22<>+40(SB)/8, $0x405c4d5e405c4d5e
+DATA c22<>+48(SB)/8, $0x405c4d5e405c4d5e
+DATA c22<>+56(SB)/8, $0x405c4d5e405c4d5e
+GLOBL c22<>(SB), RODATA|NOPTR, $64
+
+// func geluBackwardAVX512(grad []float32, src []float32)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·geluBackwardAVX512(SB), NOSPLIT, $0-48
+	MOVQ    grad_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	VMOVUPS c23<>+0(SB), Z0
+	VMOVUPS c24<>+0(SB), Z1
+	VMOVUPS c25<>+0(SB), Z2
+	VMOVUPS c26<>+0(SB), Z3
+	VMOVUPS c27<>+0(SB), Z4
+	VMOVUPS c15<>+0(SB), Z5
+	VMOVUPS c16<>+0(SB), Z6
+	MOVQ    src_len+32(FP), DX
+	XORQ    BX, BX
+
+l205:
+	PREFETCHT1  4096(CX)(BX*4)
+	VMOVUPS     (CX)(BX*4), Z11
+	VRANGEPS    $0x0a, Z5, Z11, Z7
+	VMOVUPS     c17<>+0(SB), Z8
+	VFMADD231PS Z6, Z7, Z8
+	VPERMPS     Z4, Z8, Z9
+	VPERMPS     Z3, Z8, Z10
+	VFMADD213PS Z10, Z7, Z9
+	VPERMPS     Z2, Z8, Z10
+	VFMADD213PS Z10, Z7, Z9
+	VPERMPS     Z1, Z8, Z10
+	VFMADD213PS Z10, Z7, Z9
+	VPERMPS     Z0, Z8, Z10
+	VFMADD213PS Z10, Z7, Z9
+	VANDPS      c28<>+0(SB), Z11, Z11
+	VXORPS      Z11, Z9, Z9
+	VADDPS      c29<>+0(SB), Z9, Z9
+	VMULPS      (AX)(BX*4), Z9, Z9
+	VMOVUPS     Z9, (AX)(BX*4)
+	ADDQ        $0x00000010, BX
+	CMPQ        BX, DX
+	JLT         l205
+	VZEROUPPER
+	RET
+
+DATA c23<>+0(SB)/8, $0x3941bfd932bdb316
+DATA c23<>+8(SB)/8, $0xbd1fa3c13a544569
+DATA c23<>+16(SB)/8, $0xbeec1be4be5f2782
+DATA c23<>+24(SB)/8, $0x3e69ee35bec9d15c
+DATA c23<>+32(SB)/8, $0x3fd6c3fa3f8d92cd
+DATA c23<>+40(SB)/8, $0x3fae1ca03fd97ff0
+DATA c23<>+48(SB)/8, $0x3f34f9f83f790852
+DATA c23<>+56(SB)/8, $0x3f05901c3f12e274
+GLOBL c23<>(SB), RODATA|NOPTR, $64
+
+DATA c24<>+0(SB)/8, $0x3f4b7c6a3f4c41c3
+DATA c24<>+8(SB)/8, $0x3f74b0cb3f49c66d
+DATA c24<>+16(SB)/8, $0x4007e6303fc22cc9
+DATA c24<>+24(SB)/8, $0x3f7319f040002f24
+DATA c24<>+32(SB)/8, $0xbf8cfb7cbeb2ccf5
+DATA c24<>+40(SB)/8, $0xbf466e93bf90ce38
+DATA c24<>+48(SB)/8, $0xbe2904eebecd87a6
+DATA c24<>+56(SB)/8, $0xbc7b478dbd62801d
+GLOBL c24<>(SB), RODATA|NOPTR, $64
+
+DATA c25<>+0(SB)/8, $0x3c9ce434398df893
+DATA c25<>+8(SB)/8, $0xbe63bc513d33f32b
+DATA c25<>+16(SB)/8, $0xbfba071dbf628f0b
+DATA c25<>+24(SB)/8, $0xbf343edebfafbead
+DATA c25<>+32(SB)/8, $0x3ec705bc3c8eaf7e
+DATA c25<>+40(SB)/8, $0x3e86f0823eced35c
+DATA c25<>+48(SB)/8, $0x3d4ac9223e036c6b
+DATA c25<>+56(SB)/8, $0x3b8533063c7f2ede
+GLOBL c25<>(SB), RODATA|NOPTR, $64
+
+DATA c26<>+0(SB)/8, $0xbea6ae7cbe8a5372
+DATA c26<>+8(SB)/8, $0xbe33af17bebab497
+DATA c26<>+16(SB)/8, $0x3ed268dc3e31d848
+DATA c26<>+24(SB)/8, $0x3e4b484b3ec66ce1
+DATA c26<>+32(SB)/8, $0xbd7b004f3ca5b397
+DATA c26<>+40(SB)/8, $0xbd2413c8bd84706d
+DATA c26<>+48(SB)/8, $0xbbd8d391bc95f817
+DATA c26<>+56(SB)/8, $0xb9fb6093bb00028f
+GLOBL c26<>(SB), RODATA|NOPTR, $64
+
+DATA c27<>+0(SB)/8, $0x3dbd7ec33cdb087a
+DATA c27<>+8(SB)/8, $0x3d83c37b3deba579
+DATA c27<>+16(SB)/8, $0xbd2cbc50bba1e752
+DATA c27<>+24(SB)/8, $0xbca0ae78bd227cce
+DATA c27<>+32(SB)/8, $0x3b6e4124bb49bb0a
+DATA c27<>+40(SB)/8, $0x3b166d1b3b803dde
+DATA c27<>+48(SB)/8, $0x39ae4c3b3a80ccc1
+DATA c27<>+56(SB)/8, $0x37b21f2c38c0f8ea
+GLOBL c27<>(SB), RODATA|NOPTR, $64
+
+DATA c28<>+0(SB)/8, $0x8000000080000000
+DATA c28<>+8(SB)/8, $0x8000000080000000
+DATA c28<>+16(SB)/8, $0x8000000080000000
+DATA c28<>+24(SB)/8, $0x8000000080000000
+DATA c28<>+32(SB)/8, $0x8000000080000000
+DATA c28<>+40(SB)/8, $0x8000000080000000
+DATA c28<>+48(SB)/8, $0x8000000080000000
+DATA c28<>+56(SB)/8, $0x8000000080000000
+GLOBL c28<>(SB), RODATA|NOPTR, $64
+
+DATA c29<>+0(SB)/8, $0x3f0000003f000000
+DATA c29<>+8(SB)/8, $0x3f0000003f000000
+DATA c29<>+16(SB)/8, $0x3f0000003f000000
+DATA c29<>+24(SB)/8, $0x3f0000003f000000
+DATA c29<>+32(SB)/8, $0x3f0000003f000000
+DATA c29<>+40(SB)/8, $0x3f0000003f000000
+DATA c29<>+48(SB)/8, $0x3f0000003f000000
+DATA c29<>+56(SB)/8, $0x3f0000003f000000
+GLOBL c29<>(SB), RODATA|NOPTR, $64
+
+// func tileF32AVX2(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tileF32AVX2(SB), NOSPLIT, $0-168
+	MOVQ c_base+0(FP), AX
+	MOVQ add_base+32(FP), CX
+	MOVQ a_base+64(FP), DX
+	MOVQ rowStep+88(FP), BX
+	SHLQ $0x02, BX
+	MOVQ rows+128(FP), SI
+	MOVQ b_base+104(FP), DI
+	ADDQ ahead+152(FP), DI
+	CMPQ cols+136(FP), $0x10
+	JLT  l207
+
+l208:
+	CMPQ   SI, $0x06
+	JLT    l209
+	CMPQ   SI, $0x07
+	JEQ    l209
+	MOVQ   b_base+104(FP), R8
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	VXORPS X11, X11, X11
+	MOVQ   DX, R9
+	LEAQ   (BX)(BX*2), R10
+	ADDQ   R9, R10
+	MOVQ   depth+144(FP), R11
+	MOVQ   depthStep+96(FP), R12
+	SHLQ   $0x02, R12
+	MOVQ   pace+160(FP), R13
+
+l210:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R9)(BX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R9)(BX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R10)(BX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R10)(BX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x01, R11
+	JGT          l210
+	MOVQ         ldc+24(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         ldAdd+56(FP), R9
+	SHLQ         $0x02, R9
+	VADDPS       (CX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(CX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VADDPS       32(CX), Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	VADDPS       32(CX), Y5, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y6, Y6
+	VMOVUPS      Y6, (AX)
+	VADDPS       32(CX), Y7, Y7
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y8, Y8
+	VMOVUPS      Y8, (AX)
+	VADDPS       32(CX), Y9, Y9
+	VMOVUPS      Y9, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y10, Y10
+	VMOVUPS      Y10, (AX)
+	VADDPS       32(CX), Y11, Y11
+	VMOVUPS      Y11, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	SUBQ         $0x06, SI
+	JMP          l208
+
+l209:
+	CMPQ   SI, $0x05
+	JLT    l211
+	MOVQ   b_base+104(FP), R8
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	MOVQ   DX, R9
+	LEAQ   (BX)(BX*2), R10
+	ADDQ   R9, R10
+	MOVQ   depth+144(FP), R11
+	MOVQ   depthStep+96(FP), R12
+	SHLQ   $0x02, R12
+	MOVQ   pace+160(FP), R13
+
+l212:
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
+	VBROADCASTSS (R9), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (R9)(BX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (R9)(BX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (R10), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (R10)(BX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x01, R11
+	JGT          l212
+	MOVQ         ldc+24(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         ldAdd+56(FP), R9
+	SHLQ         $0x02, R9
+	VADDPS       (CX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(CX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VADDPS       32(CX), Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	VADDPS       32(CX), Y5, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y6, Y6
+	VMOVUPS      Y6, (AX)
+	VADDPS       32(CX), Y7, Y7
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y8, Y8
+	VMOVUPS      Y8, (AX)
+	VADDPS       32(CX), Y9, Y9
+	VMOVUPS      Y9, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	SUBQ         $0x05, SI
+	JMP          l208
+
+l211:
+	CMPQ   SI, $0x04
+	JLT    l213
+	MOVQ   b_base+104(FP), R8
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	MOVQ   DX, R9
+	LEAQ   (BX)(BX*2), R10
+	ADDQ   R9, R10
+	MOVQ   depth+144(FP), R11
+	MOVQ   depthStep+96(FP), R12
+	SHLQ   $0x02, R12
+	MOVQ   pace+160(FP), R13
+
+l214:
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSS (R9), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R9)(BX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R9)(BX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R10), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x01, R11
+	JGT          l214
+	MOVQ         ldc+24(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         ldAdd+56(FP), R9
+	SHLQ         $0x02, R9
+	VADDPS       (CX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(CX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VADDPS       32(CX), Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	VADDPS       32(CX), Y5, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y6, Y6
+	VMOVUPS      Y6, (AX)
+	VADDPS       32(CX), Y7, Y7
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	SUBQ         $0x04, SI
+	JMP          l208
+
+l213:
+	CMPQ   SI, $0x03
+	JLT    l215
+	MOVQ   b_base+104(FP), R8
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	MOVQ   DX, R9
+	LEAQ   (BX)(BX*2), R10
+	ADDQ   R9, R10
+	MOVQ   depth+144(FP), R10
+	MOVQ   depthStep+96(FP), R11
+	SHLQ   $0x02, R11
+	MOVQ   pace+160(FP), R12
+
+l216:
+	VMOVUPS      (R8), Y6
+	VMOVUPS      32(R8), Y7
+	VBROADCASTSS (R9), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (R9)(BX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (R9)(BX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         R11, R9
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x01, R10
+	JGT          l216
+	MOVQ         ldc+24(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         ldAdd+56(FP), R9
+	SHLQ         $0x02, R9
+	VADDPS       (CX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(CX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VADDPS       32(CX), Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	VADDPS       32(CX), Y5, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	SUBQ         $0x03, SI
+	JMP          l208
+
+l215:
+	CMPQ   SI, $0x02
+	JLT    l217
+	MOVQ   b_base+104(FP), R8
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	MOVQ   DX, R9
+	LEAQ   (BX)(BX*2), R10
+	ADDQ   R9, R10
+	MOVQ   depth+144(FP), R10
+	MOVQ   depthStep+96(FP), R11
+	SHLQ   $0x02, R11
+	MOVQ   pace+160(FP), R12
+
+l218:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VBROADCASTSS (R9), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R9)(BX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         R11, R9
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x01, R10
+	JGT          l218
+	MOVQ         ldc+24(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         ldAdd+56(FP), R9
+	SHLQ         $0x02, R9
+	VADDPS       (CX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(CX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VADDPS       32(CX), Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	SUBQ         $0x02, SI
+	JMP          l208
+
+l217:
+	CMPQ   SI, $0x01
+	JLT    l219
+	MOVQ   b_base+104(FP), R8
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   DX, R9
+	LEAQ   (BX)(BX*2), R10
+	ADDQ   R9, R10
+	MOVQ   depth+144(FP), R10
+	MOVQ   depthStep+96(FP), R11
+	SHLQ   $0x02, R11
+	MOVQ   pace+160(FP), R12
+
+l220:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VBROADCASTSS (R9), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         R11, R9
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x01, R10
+	JGT          l220
+	MOVQ         ldc+24(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         ldAdd+56(FP), R9
+	SHLQ         $0x02, R9
+	VADDPS       (CX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(CX), Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	SUBQ         $0x01, SI
+	JMP          l208
+
+l219:
+	JMP l206
+
+l207:
+	NOP
+	CMPQ cols+136(FP), $0x08
+	JLT  l221
+
+l222:
+	CMPQ   SI, $0x06
+	JLT    l223
+	CMPQ   SI, $0x07
+	JEQ    l223
+	MOVQ   b_base+104(FP), R8
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	MOVQ   DX, R9
+	LEAQ   (BX)(BX*2), R10
+	ADDQ   R9, R10
+	MOVQ   depth+144(FP), R11
+	MOVQ   depthStep+96(FP), R12
+	SHLQ   $0x02, R12
+	MOVQ   pace+160(FP), R13
+
+l224:
+	VMOVUPS      (R8), Y6
+	VBROADCASTSS (R9), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (R9)(BX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (R9)(BX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R10), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (R10)(BX*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (R10)(BX*2), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x01, R11
+	JGT          l224
+	MOVQ         ldc+24(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         ldAdd+56(FP), R9
+	SHLQ         $0x02, R9
+	VADDPS       (CX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y1, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y3, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y5, Y5
+	VMOVUPS      Y5, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	SUBQ         $0x06, SI
+	JMP          l222
+
+l223:
+	CMPQ   SI, $0x05
+	JLT    l225
+	MOVQ   b_base+104(FP), R8
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	MOVQ   DX, R9
+	LEAQ   (BX)(BX*2), R10
+	ADDQ   R9, R10
+	MOVQ   depth+144(FP), R11
+	MOVQ   depthStep+96(FP), R12
+	SHLQ   $0x02, R12
+	MOVQ   pace+160(FP), R13
+
+l226:
+	VMOVUPS      (R8), Y5
+	VBROADCASTSS (R9), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS (R9)(BX*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R9)(BX*2), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (R10), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (R10)(BX*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x01, R11
+	JGT          l226
+	MOVQ         ldc+24(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         ldAdd+56(FP), R9
+	SHLQ         $0x02, R9
+	VADDPS       (CX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y1, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y3, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	SUBQ         $0x05, SI
+	JMP          l222
+
+l225:
+	CMPQ   SI, $0x04
+	JLT    l227
+	MOVQ   b_base+104(FP), R8
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	MOVQ   DX, R9
+	LEAQ   (BX)(BX*2), R10
+	ADDQ   R9, R10
+	MOVQ   depth+144(FP), R11
+	MOVQ   depthStep+96(FP), R12
+	SHLQ   $0x02, R12
+	MOVQ   pace+160(FP), R13
+
+l228:
+	VMOVUPS      (R8), Y4
+	VBROADCASTSS (R9), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS (R9)(BX*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (R9)(BX*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (R10), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         R12, R9
+	ADDQ         R12, R10
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x01, R11
+	JGT          l228
+	MOVQ         ldc+24(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         ldAdd+56(FP), R9
+	SHLQ         $0x02, R9
+	VADDPS       (CX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y1, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y3, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	SUBQ         $0x04, SI
+	JMP          l222
+
+l227:
+	CMPQ   SI, $0x03
+	JLT    l229
+	MOVQ   b_base+104(FP), R8
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	MOVQ   DX, R9
+	LEAQ   (BX)(BX*2), R10
+	ADDQ   R9, R10
+	MOVQ   depth+144(FP), R10
+	MOVQ   depthStep+96(FP), R11
+	SHLQ   $0x02, R11
+	MOVQ   pace+160(FP), R12
+
+l230:
+	VMOVUPS      (R8), Y3
+	VBROADCASTSS (R9), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS (R9)(BX*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (R9)(BX*2), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         R11, R9
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x01, R10
+	JGT          l230
+	MOVQ         ldc+24(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         ldAdd+56(FP), R9
+	SHLQ         $0x02, R9
+	VADDPS       (CX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y1, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	SUBQ         $0x03, SI
+	JMP          l222
+
+l229:
+	CMPQ   SI, $0x02
+	JLT    l231
+	MOVQ   b_base+104(FP), R8
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   DX, R9
+	LEAQ   (BX)(BX*2), R10
+	ADDQ   R9, R10
+	MOVQ   depth+144(FP), R10
+	MOVQ   depthStep+96(FP), R11
+	SHLQ   $0x02, R11
+	MOVQ   pace+160(FP), R12
+
+l232:
+	VMOVUPS      (R8), Y2
+	VBROADCASTSS (R9), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS (R9)(BX*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         R11, R9
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x01, R10
+	JGT          l232
+	MOVQ         ldc+24(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         ldAdd+56(FP), R9
+	SHLQ         $0x02, R9
+	VADDPS       (CX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	VADDPS       (CX), Y1, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	SUBQ         $0x02, SI
+	JMP          l222
+
+l231:
+	CMPQ   SI, $0x01
+	JLT    l233
+	MOVQ   b_base+104(FP), R8
+	VXORPS X0, X0, X0
+	MOVQ   DX, R9
+	LEAQ   (BX)(BX*2), R10
+	ADDQ   R9, R10
+	MOVQ   depth+144(FP), R10
+	MOVQ   depthStep+96(FP), R11
+	SHLQ   $0x02, R11
+	MOVQ   pace+160(FP), R12
+
+l234:
+	VMOVUPS      (R8), Y1
+	VBROADCASTSS (R9), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         R11, R9
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x01, R10
+	JGT          l234
+	MOVQ         ldc+24(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         ldAdd+56(FP), R9
+	SHLQ         $0x02, R9
+	VADDPS       (CX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R8, AX
+	ADDQ         R9, CX
+	ADDQ         BX, DX
+	SUBQ         $0x01, SI
+	JMP          l222
+
+l233:
+	JMP l206
+
+l221:
+	NOP
+
+l206:
+	VZEROUPPER
+	RET
+
+// func tileBlocksAVX2(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·tileBlocksAVX2(SB), NOSPLIT, $416-168
+	MOVQ c_base+0(FP), AX
+	MOVQ add_base+32(FP), CX
+	MOVQ a_base+64(FP), DX
+	MOVQ rowStep+88(FP), BX
+	SHLQ $0x02, BX
+	MOVQ rows+128(FP), SI
+	MOVQ b_base+104(FP), DI
+	ADDQ ahead+152(FP), DI
+	LEAQ 31(SP), R8
+	ANDQ $-32, R8
+	CMPQ cols+136(FP), $0x10
+	JLT  l236
+
+l237:
+	CMPQ    SI, $0x06
+	JLT     l238
+	CMPQ    SI, $0x07
+	JEQ     l238
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y14, Y14, Y14
+	VMOVUPS Y14, (R8)
+	VMOVUPS Y14, 32(R8)
+	VMOVUPS Y14, 64(R8)
+	VMOVUPS Y14, 96(R8)
+	VMOVUPS Y14, 128(R8)
+	VMOVUPS Y14, 160(R8)
+	VMOVUPS Y14, 192(R8)
+	VMOVUPS Y14, 224(R8)
+	VMOVUPS Y14, 256(R8)
+	VMOVUPS Y14, 288(R8)
+	VMOVUPS Y14, 320(R8)
+	VMOVUPS Y14, 352(R8)
+	MOVQ    depth+144(FP), R12
+	MOVQ    pace+160(FP), R13
+	SHLQ    $0x02, R13
+
+l239:
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS (R9), Y6
+	VMOVUPS 32(R9), Y7
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VMOVUPS (R9), Y10
+	VMOVUPS 32(R9), Y11
+	MOVQ    $0x0000000000000004, R14
+
+l240:
+	VMOVUPS      128(R9), Y12
+	VMOVUPS      160(R9), Y13
+	VBROADCASTSS (R10), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y0, Y0
+	VPADDW       Y14, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y2, Y2
+	VPADDW       Y14, Y3, Y3
+	VBROADCASTSS (R10)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y4, Y4
+	VPADDW       Y14, Y5, Y5
+	VBROADCASTSS (R11), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y6, Y6
+	VPADDW       Y14, Y7, Y7
+	VBROADCASTSS (R11)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y8, Y8
+	VPADDW       Y14, Y9, Y9
+	VBROADCASTSS (R11)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y10, Y10
+	VPADDW       Y14, Y11, Y11
+	VMOVUPS      192(R9), Y12
+	VMOVUPS      224(R9), Y13
+	VBROADCASTSS 4(R10), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y0, Y0
+	VPADDW       Y14, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y2, Y2
+	VPADDW       Y14, Y3, Y3
+	VBROADCASTSS 4(R10)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y4, Y4
+	VPADDW       Y14, Y5, Y5
+	VBROADCASTSS 4(R11), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y6, Y6
+	VPADDW       Y14, Y7, Y7
+	VBROADCASTSS 4(R11)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y8, Y8
+	VPADDW       Y14, Y9, Y9
+	VBROADCASTSS 4(R11)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y10, Y10
+	VPADDW       Y14, Y11, Y11
+	VMOVUPS      256(R9), Y12
+	VMOVUPS      288(R9), Y13
+	VBROADCASTSS 8(R10), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y0, Y0
+	VPADDW       Y14, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y2, Y2
+	VPADDW       Y14, Y3, Y3
+	VBROADCASTSS 8(R10)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y4, Y4
+	VPADDW       Y14, Y5, Y5
+	VBROADCASTSS 8(R11), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y6, Y6
+	VPADDW       Y14, Y7, Y7
+	VBROADCASTSS 8(R11)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y8, Y8
+	VPADDW       Y14, Y9, Y9
+	VBROADCASTSS 8(R11)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y10, Y10
+	VPADDW       Y14, Y11, Y11
+	VMOVUPS      320(R9), Y12
+	VMOVUPS      352(R9), Y13
+	VBROADCASTSS 12(R10), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y0, Y0
+	VPADDW       Y14, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y2, Y2
+	VPADDW       Y14, Y3, Y3
+	VBROADCASTSS 12(R10)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y4, Y4
+	VPADDW       Y14, Y5, Y5
+	VBROADCASTSS 12(R11), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y6, Y6
+	VPADDW       Y14, Y7, Y7
+	VBROADCASTSS 12(R11)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y8, Y8
+	VPADDW       Y14, Y9, Y9
+	VBROADCASTSS 12(R11)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y10, Y10
+	VPADDW       Y14, Y11, Y11
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x10, R11
+	ADDQ         $0x00000100, R9
+	DECQ         R14
+	JNZ          l240
+	VMOVUPS      -960(R9), Y12
+	VMOVUPS      -928(R9), Y13
+	VBROADCASTSS (R10), Y14
+	VPMADDWD     Y12, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y14, Y0
+	VMOVUPS      Y0, (R8)
+	VPMADDWD     Y13, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y14, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*1), Y14
+	VPMADDWD     Y12, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y14, Y2
+	VMOVUPS      Y2, 64(R8)
+	VPMADDWD     Y13, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y14, Y3
+	VMOVUPS      Y3, 96(R8)
+	VBROADCASTSS (R10)(BX*2), Y14
+	VPMADDWD     Y12, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  128(R8), Y14, Y4
+	VMOVUPS      Y4, 128(R8)
+	VPMADDWD     Y13, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  160(R8), Y14, Y5
+	VMOVUPS      Y5, 160(R8)
+	VBROADCASTSS (R11), Y14
+	VPMADDWD     Y12, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  192(R8), Y14, Y6
+	VMOVUPS      Y6, 192(R8)
+	VPMADDWD     Y13, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  224(R8), Y14, Y7
+	VMOVUPS      Y7, 224(R8)
+	VBROADCASTSS (R11)(BX*1), Y14
+	VPMADDWD     Y12, Y8, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD213PS  256(R8), Y14, Y8
+	VMOVUPS      Y8, 256(R8)
+	VPMADDWD     Y13, Y9, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD213PS  288(R8), Y14, Y9
+	VMOVUPS      Y9, 288(R8)
+	VBROADCASTSS (R11)(BX*2), Y14
+	VPMADDWD     Y12, Y10, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD213PS  320(R8), Y14, Y10
+	VMOVUPS      Y10, 320(R8)
+	VPMADDWD     Y13, Y11, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD213PS  352(R8), Y14, Y11
+	VMOVUPS      Y11, 352(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x04, R11
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R12
+	JGT          l239
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y12, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(CX), Y13, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y12, Y2
+	VMOVUPS      Y2, (AX)
+	VFMADD213PS  32(CX), Y13, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y12, Y4
+	VMOVUPS      Y4, (AX)
+	VFMADD213PS  32(CX), Y13, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y12, Y6
+	VMOVUPS      Y6, (AX)
+	VFMADD213PS  32(CX), Y13, Y7
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y12, Y8
+	VMOVUPS      Y8, (AX)
+	VFMADD213PS  32(CX), Y13, Y9
+	VMOVUPS      Y9, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y12, Y10
+	VMOVUPS      Y10, (AX)
+	VFMADD213PS  32(CX), Y13, Y11
+	VMOVUPS      Y11, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x06, SI
+	JMP          l237
+
+l238:
+	CMPQ    SI, $0x05
+	JLT     l241
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y12, Y12, Y12
+	VMOVUPS Y12, (R8)
+	VMOVUPS Y12, 32(R8)
+	VMOVUPS Y12, 64(R8)
+	VMOVUPS Y12, 96(R8)
+	VMOVUPS Y12, 128(R8)
+	VMOVUPS Y12, 160(R8)
+	VMOVUPS Y12, 192(R8)
+	VMOVUPS Y12, 224(R8)
+	VMOVUPS Y12, 256(R8)
+	VMOVUPS Y12, 288(R8)
+	MOVQ    depth+144(FP), R12
+	MOVQ    pace+160(FP), R13
+	SHLQ    $0x02, R13
+
+l242:
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS (R9), Y6
+	VMOVUPS 32(R9), Y7
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	MOVQ    $0x0000000000000004, R14
+
+l243:
+	VMOVUPS      128(R9), Y10
+	VMOVUPS      160(R9), Y11
+	VBROADCASTSS (R10), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y0, Y0
+	VPADDW       Y12, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y2, Y2
+	VPADDW       Y12, Y3, Y3
+	VBROADCASTSS (R10)(BX*2), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y4, Y4
+	VPADDW       Y12, Y5, Y5
+	VBROADCASTSS (R11), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y6, Y6
+	VPADDW       Y12, Y7, Y7
+	VBROADCASTSS (R11)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y8, Y8
+	VPADDW       Y12, Y9, Y9
+	VMOVUPS      192(R9), Y10
+	VMOVUPS      224(R9), Y11
+	VBROADCASTSS 4(R10), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y0, Y0
+	VPADDW       Y12, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y2, Y2
+	VPADDW       Y12, Y3, Y3
+	VBROADCASTSS 4(R10)(BX*2), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y4, Y4
+	VPADDW       Y12, Y5, Y5
+	VBROADCASTSS 4(R11), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y6, Y6
+	VPADDW       Y12, Y7, Y7
+	VBROADCASTSS 4(R11)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y8, Y8
+	VPADDW       Y12, Y9, Y9
+	VMOVUPS      256(R9), Y10
+	VMOVUPS      288(R9), Y11
+	VBROADCASTSS 8(R10), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y0, Y0
+	VPADDW       Y12, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y2, Y2
+	VPADDW       Y12, Y3, Y3
+	VBROADCASTSS 8(R10)(BX*2), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y4, Y4
+	VPADDW       Y12, Y5, Y5
+	VBROADCASTSS 8(R11), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y6, Y6
+	VPADDW       Y12, Y7, Y7
+	VBROADCASTSS 8(R11)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y8, Y8
+	VPADDW       Y12, Y9, Y9
+	VMOVUPS      320(R9), Y10
+	VMOVUPS      352(R9), Y11
+	VBROADCASTSS 12(R10), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y0, Y0
+	VPADDW       Y12, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y2, Y2
+	VPADDW       Y12, Y3, Y3
+	VBROADCASTSS 12(R10)(BX*2), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y4, Y4
+	VPADDW       Y12, Y5, Y5
+	VBROADCASTSS 12(R11), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y6, Y6
+	VPADDW       Y12, Y7, Y7
+	VBROADCASTSS 12(R11)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y8, Y8
+	VPADDW       Y12, Y9, Y9
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x10, R11
+	ADDQ         $0x00000100, R9
+	DECQ         R14
+	JNZ          l243
+	VMOVUPS      -960(R9), Y10
+	VMOVUPS      -928(R9), Y11
+	VBROADCASTSS (R10), Y12
+	VPMADDWD     Y10, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y12, Y0
+	VMOVUPS      Y0, (R8)
+	VPMADDWD     Y11, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y12, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*1), Y12
+	VPMADDWD     Y10, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y12, Y2
+	VMOVUPS      Y2, 64(R8)
+	VPMADDWD     Y11, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y12, Y3
+	VMOVUPS      Y3, 96(R8)
+	VBROADCASTSS (R10)(BX*2), Y12
+	VPMADDWD     Y10, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  128(R8), Y12, Y4
+	VMOVUPS      Y4, 128(R8)
+	VPMADDWD     Y11, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  160(R8), Y12, Y5
+	VMOVUPS      Y5, 160(R8)
+	VBROADCASTSS (R11), Y12
+	VPMADDWD     Y10, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  192(R8), Y12, Y6
+	VMOVUPS      Y6, 192(R8)
+	VPMADDWD     Y11, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  224(R8), Y12, Y7
+	VMOVUPS      Y7, 224(R8)
+	VBROADCASTSS (R11)(BX*1), Y12
+	VPMADDWD     Y10, Y8, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD213PS  256(R8), Y12, Y8
+	VMOVUPS      Y8, 256(R8)
+	VPMADDWD     Y11, Y9, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD213PS  288(R8), Y12, Y9
+	VMOVUPS      Y9, 288(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x04, R11
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R12
+	JGT          l242
+	VMOVUPS      (R9), Y10
+	VMOVUPS      32(R9), Y11
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y10, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(CX), Y11, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y10, Y2
+	VMOVUPS      Y2, (AX)
+	VFMADD213PS  32(CX), Y11, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y10, Y4
+	VMOVUPS      Y4, (AX)
+	VFMADD213PS  32(CX), Y11, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y10, Y6
+	VMOVUPS      Y6, (AX)
+	VFMADD213PS  32(CX), Y11, Y7
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y10, Y8
+	VMOVUPS      Y8, (AX)
+	VFMADD213PS  32(CX), Y11, Y9
+	VMOVUPS      Y9, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x05, SI
+	JMP          l237
+
+l241:
+	CMPQ    SI, $0x04
+	JLT     l244
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y10, Y10, Y10
+	VMOVUPS Y10, (R8)
+	VMOVUPS Y10, 32(R8)
+	VMOVUPS Y10, 64(R8)
+	VMOVUPS Y10, 96(R8)
+	VMOVUPS Y10, 128(R8)
+	VMOVUPS Y10, 160(R8)
+	VMOVUPS Y10, 192(R8)
+	VMOVUPS Y10, 224(R8)
+	MOVQ    depth+144(FP), R12
+	MOVQ    pace+160(FP), R13
+	SHLQ    $0x02, R13
+
+l245:
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS (R9), Y6
+	VMOVUPS 32(R9), Y7
+	MOVQ    $0x0000000000000004, R14
+
+l246:
+	VMOVUPS      128(R9), Y8
+	VMOVUPS      160(R9), Y9
+	VBROADCASTSS (R10), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y0, Y0
+	VPADDW       Y10, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y2, Y2
+	VPADDW       Y10, Y3, Y3
+	VBROADCASTSS (R10)(BX*2), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y4, Y4
+	VPADDW       Y10, Y5, Y5
+	VBROADCASTSS (R11), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y6, Y6
+	VPADDW       Y10, Y7, Y7
+	VMOVUPS      192(R9), Y8
+	VMOVUPS      224(R9), Y9
+	VBROADCASTSS 4(R10), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y0, Y0
+	VPADDW       Y10, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y2, Y2
+	VPADDW       Y10, Y3, Y3
+	VBROADCASTSS 4(R10)(BX*2), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y4, Y4
+	VPADDW       Y10, Y5, Y5
+	VBROADCASTSS 4(R11), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y6, Y6
+	VPADDW       Y10, Y7, Y7
+	VMOVUPS      256(R9), Y8
+	VMOVUPS      288(R9), Y9
+	VBROADCASTSS 8(R10), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y0, Y0
+	VPADDW       Y10, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y2, Y2
+	VPADDW       Y10, Y3, Y3
+	VBROADCASTSS 8(R10)(BX*2), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y4, Y4
+	VPADDW       Y10, Y5, Y5
+	VBROADCASTSS 8(R11), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y6, Y6
+	VPADDW       Y10, Y7, Y7
+	VMOVUPS      320(R9), Y8
+	VMOVUPS      352(R9), Y9
+	VBROADCASTSS 12(R10), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y0, Y0
+	VPADDW       Y10, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y2, Y2
+	VPADDW       Y10, Y3, Y3
+	VBROADCASTSS 12(R10)(BX*2), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y4, Y4
+	VPADDW       Y10, Y5, Y5
+	VBROADCASTSS 12(R11), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y6, Y6
+	VPADDW       Y10, Y7, Y7
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x10, R11
+	ADDQ         $0x00000100, R9
+	DECQ         R14
+	JNZ          l246
+	VMOVUPS      -960(R9), Y8
+	VMOVUPS      -928(R9), Y9
+	VBROADCASTSS (R10), Y10
+	VPMADDWD     Y8, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y10, Y0
+	VMOVUPS      Y0, (R8)
+	VPMADDWD     Y9, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y10, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*1), Y10
+	VPMADDWD     Y8, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y10, Y2
+	VMOVUPS      Y2, 64(R8)
+	VPMADDWD     Y9, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y10, Y3
+	VMOVUPS      Y3, 96(R8)
+	VBROADCASTSS (R10)(BX*2), Y10
+	VPMADDWD     Y8, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  128(R8), Y10, Y4
+	VMOVUPS      Y4, 128(R8)
+	VPMADDWD     Y9, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  160(R8), Y10, Y5
+	VMOVUPS      Y5, 160(R8)
+	VBROADCASTSS (R11), Y10
+	VPMADDWD     Y8, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  192(R8), Y10, Y6
+	VMOVUPS      Y6, 192(R8)
+	VPMADDWD     Y9, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  224(R8), Y10, Y7
+	VMOVUPS      Y7, 224(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x04, R11
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R12
+	JGT          l245
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y8, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(CX), Y9, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y8, Y2
+	VMOVUPS      Y2, (AX)
+	VFMADD213PS  32(CX), Y9, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y8, Y4
+	VMOVUPS      Y4, (AX)
+	VFMADD213PS  32(CX), Y9, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y8, Y6
+	VMOVUPS      Y6, (AX)
+	VFMADD213PS  32(CX), Y9, Y7
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x04, SI
+	JMP          l237
+
+l244:
+	CMPQ    SI, $0x03
+	JLT     l247
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y8, Y8, Y8
+	VMOVUPS Y8, (R8)
+	VMOVUPS Y8, 32(R8)
+	VMOVUPS Y8, 64(R8)
+	VMOVUPS Y8, 96(R8)
+	VMOVUPS Y8, 128(R8)
+	VMOVUPS Y8, 160(R8)
+	MOVQ    depth+144(FP), R11
+	MOVQ    pace+160(FP), R12
+	SHLQ    $0x02, R12
+
+l248:
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	MOVQ    $0x0000000000000004, R13
+
+l249:
+	VMOVUPS      128(R9), Y6
+	VMOVUPS      160(R9), Y7
+	VBROADCASTSS (R10), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y0, Y0
+	VPADDW       Y8, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y2, Y2
+	VPADDW       Y8, Y3, Y3
+	VBROADCASTSS (R10)(BX*2), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y4, Y4
+	VPADDW       Y8, Y5, Y5
+	VMOVUPS      192(R9), Y6
+	VMOVUPS      224(R9), Y7
+	VBROADCASTSS 4(R10), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y0, Y0
+	VPADDW       Y8, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y2, Y2
+	VPADDW       Y8, Y3, Y3
+	VBROADCASTSS 4(R10)(BX*2), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y4, Y4
+	VPADDW       Y8, Y5, Y5
+	VMOVUPS      256(R9), Y6
+	VMOVUPS      288(R9), Y7
+	VBROADCASTSS 8(R10), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y0, Y0
+	VPADDW       Y8, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y2, Y2
+	VPADDW       Y8, Y3, Y3
+	VBROADCASTSS 8(R10)(BX*2), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y4, Y4
+	VPADDW       Y8, Y5, Y5
+	VMOVUPS      320(R9), Y6
+	VMOVUPS      352(R9), Y7
+	VBROADCASTSS 12(R10), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y0, Y0
+	VPADDW       Y8, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y2, Y2
+	VPADDW       Y8, Y3, Y3
+	VBROADCASTSS 12(R10)(BX*2), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y4, Y4
+	VPADDW       Y8, Y5, Y5
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x00000100, R9
+	DECQ         R13
+	JNZ          l249
+	VMOVUPS      -960(R9), Y6
+	VMOVUPS      -928(R9), Y7
+	VBROADCASTSS (R10), Y8
+	VPMADDWD     Y6, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y8, Y0
+	VMOVUPS      Y0, (R8)
+	VPMADDWD     Y7, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y8, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*1), Y8
+	VPMADDWD     Y6, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y8, Y2
+	VMOVUPS      Y2, 64(R8)
+	VPMADDWD     Y7, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y8, Y3
+	VMOVUPS      Y3, 96(R8)
+	VBROADCASTSS (R10)(BX*2), Y8
+	VPMADDWD     Y6, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  128(R8), Y8, Y4
+	VMOVUPS      Y4, 128(R8)
+	VPMADDWD     Y7, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  160(R8), Y8, Y5
+	VMOVUPS      Y5, 160(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R11
+	JGT          l248
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y6, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(CX), Y7, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y6, Y2
+	VMOVUPS      Y2, (AX)
+	VFMADD213PS  32(CX), Y7, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y6, Y4
+	VMOVUPS      Y4, (AX)
+	VFMADD213PS  32(CX), Y7, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x03, SI
+	JMP          l237
+
+l247:
+	CMPQ    SI, $0x02
+	JLT     l250
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y6, Y6, Y6
+	VMOVUPS Y6, (R8)
+	VMOVUPS Y6, 32(R8)
+	VMOVUPS Y6, 64(R8)
+	VMOVUPS Y6, 96(R8)
+	MOVQ    depth+144(FP), R11
+	MOVQ    pace+160(FP), R12
+	SHLQ    $0x02, R12
+
+l251:
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	MOVQ    $0x0000000000000004, R13
+
+l252:
+	VMOVUPS      128(R9), Y4
+	VMOVUPS      160(R9), Y5
+	VBROADCASTSS (R10), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y0, Y0
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y2, Y2
+	VPADDW       Y6, Y3, Y3
+	VMOVUPS      192(R9), Y4
+	VMOVUPS      224(R9), Y5
+	VBROADCASTSS 4(R10), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y0, Y0
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y2, Y2
+	VPADDW       Y6, Y3, Y3
+	VMOVUPS      256(R9), Y4
+	VMOVUPS      288(R9), Y5
+	VBROADCASTSS 8(R10), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y0, Y0
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y2, Y2
+	VPADDW       Y6, Y3, Y3
+	VMOVUPS      320(R9), Y4
+	VMOVUPS      352(R9), Y5
+	VBROADCASTSS 12(R10), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y0, Y0
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y2, Y2
+	VPADDW       Y6, Y3, Y3
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x00000100, R9
+	DECQ         R13
+	JNZ          l252
+	VMOVUPS      -960(R9), Y4
+	VMOVUPS      -928(R9), Y5
+	VBROADCASTSS (R10), Y6
+	VPMADDWD     Y4, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y6, Y0
+	VMOVUPS      Y0, (R8)
+	VPMADDWD     Y5, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y6, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*1), Y6
+	VPMADDWD     Y4, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y6, Y2
+	VMOVUPS      Y2, 64(R8)
+	VPMADDWD     Y5, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y6, Y3
+	VMOVUPS      Y3, 96(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R11
+	JGT          l251
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(CX), Y5, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y4, Y2
+	VMOVUPS      Y2, (AX)
+	VFMADD213PS  32(CX), Y5, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x02, SI
+	JMP          l237
+
+l250:
+	CMPQ    SI, $0x01
+	JLT     l253
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y4, Y4, Y4
+	VMOVUPS Y4, (R8)
+	VMOVUPS Y4, 32(R8)
+	MOVQ    depth+144(FP), R11
+	MOVQ    pace+160(FP), R12
+	SHLQ    $0x02, R12
+
+l254:
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	MOVQ    $0x0000000000000004, R13
+
+l255:
+	VMOVUPS      128(R9), Y2
+	VMOVUPS      160(R9), Y3
+	VBROADCASTSS (R10), Y4
+	VPMADDUBSW   Y2, Y4, Y5
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y5, Y0, Y0
+	VPADDW       Y4, Y1, Y1
+	VMOVUPS      192(R9), Y2
+	VMOVUPS      224(R9), Y3
+	VBROADCASTSS 4(R10), Y4
+	VPMADDUBSW   Y2, Y4, Y5
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y5, Y0, Y0
+	VPADDW       Y4, Y1, Y1
+	VMOVUPS      256(R9), Y2
+	VMOVUPS      288(R9), Y3
+	VBROADCASTSS 8(R10), Y4
+	VPMADDUBSW   Y2, Y4, Y5
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y5, Y0, Y0
+	VPADDW       Y4, Y1, Y1
+	VMOVUPS      320(R9), Y2
+	VMOVUPS      352(R9), Y3
+	VBROADCASTSS 12(R10), Y4
+	VPMADDUBSW   Y2, Y4, Y5
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y5, Y0, Y0
+	VPADDW       Y4, Y1, Y1
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x00000100, R9
+	DECQ         R13
+	JNZ          l255
+	VMOVUPS      -960(R9), Y2
+	VMOVUPS      -928(R9), Y3
+	VBROADCASTSS (R10), Y4
+	VPMADDWD     Y2, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y4, Y0
+	VMOVUPS      Y0, (R8)
+	VPMADDWD     Y3, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y4, Y1
+	VMOVUPS      Y1, 32(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R11
+	JGT          l254
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(CX), Y3, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x01, SI
+	JMP          l237
+
+l253:
+	JMP l235
+
+l236:
+	NOP
+	CMPQ cols+136(FP), $0x08
+	JLT  l256
+
+l257:
+	CMPQ    SI, $0x06
+	JLT     l258
+	CMPQ    SI, $0x07
+	JEQ     l258
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y7, Y7, Y7
+	VMOVUPS Y7, (R8)
+	VMOVUPS Y7, 32(R8)
+	VMOVUPS Y7, 64(R8)
+	VMOVUPS Y7, 96(R8)
+	VMOVUPS Y7, 128(R8)
+	VMOVUPS Y7, 160(R8)
+	MOVQ    depth+144(FP), R12
+	MOVQ    pace+160(FP), R13
+	SHLQ    $0x02, R13
+
+l259:
+	VMOVUPS (R9), Y0
+	VMOVUPS (R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS (R9), Y3
+	VMOVUPS (R9), Y4
+	VMOVUPS (R9), Y5
+	MOVQ    $0x0000000000000004, R14
+
+l260:
+	VMOVUPS      128(R9), Y6
+	VBROADCASTSS (R10), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VBROADCASTSS (R10)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y1, Y1
+	VBROADCASTSS (R10)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y2, Y2
+	VBROADCASTSS (R11), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VBROADCASTSS (R11)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VBROADCASTSS (R11)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y5, Y5
+	VMOVUPS      192(R9), Y6
+	VBROADCASTSS 4(R10), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VBROADCASTSS 4(R10)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y2, Y2
+	VBROADCASTSS 4(R11), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VBROADCASTSS 4(R11)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VBROADCASTSS 4(R11)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y5, Y5
+	VMOVUPS      256(R9), Y6
+	VBROADCASTSS 8(R10), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VBROADCASTSS 8(R10)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y2, Y2
+	VBROADCASTSS 8(R11), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VBROADCASTSS 8(R11)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VBROADCASTSS 8(R11)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y5, Y5
+	VMOVUPS      320(R9), Y6
+	VBROADCASTSS 12(R10), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VBROADCASTSS 12(R10)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y2, Y2
+	VBROADCASTSS 12(R11), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VBROADCASTSS 12(R11)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VBROADCASTSS 12(R11)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y5, Y5
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x10, R11
+	ADDQ         $0x00000100, R9
+	DECQ         R14
+	JNZ          l260
+	VMOVUPS      -960(R9), Y6
+	VBROADCASTSS (R10), Y7
+	VPMADDWD     Y6, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y7, Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSS (R10)(BX*1), Y7
+	VPMADDWD     Y6, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y7, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*2), Y7
+	VPMADDWD     Y6, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y7, Y2
+	VMOVUPS      Y2, 64(R8)
+	VBROADCASTSS (R11), Y7
+	VPMADDWD     Y6, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y7, Y3
+	VMOVUPS      Y3, 96(R8)
+	VBROADCASTSS (R11)(BX*1), Y7
+	VPMADDWD     Y6, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  128(R8), Y7, Y4
+	VMOVUPS      Y4, 128(R8)
+	VBROADCASTSS (R11)(BX*2), Y7
+	VPMADDWD     Y6, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  160(R8), Y7, Y5
+	VMOVUPS      Y5, 160(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x04, R11
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R12
+	JGT          l259
+	VMOVUPS      (R9), Y6
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y6, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y6, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y6, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y6, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y6, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y6, Y5
+	VMOVUPS      Y5, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x06, SI
+	JMP          l257
+
+l258:
+	CMPQ    SI, $0x05
+	JLT     l261
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y6, Y6, Y6
+	VMOVUPS Y6, (R8)
+	VMOVUPS Y6, 32(R8)
+	VMOVUPS Y6, 64(R8)
+	VMOVUPS Y6, 96(R8)
+	VMOVUPS Y6, 128(R8)
+	MOVQ    depth+144(FP), R12
+	MOVQ    pace+160(FP), R13
+	SHLQ    $0x02, R13
+
+l262:
+	VMOVUPS (R9), Y0
+	VMOVUPS (R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS (R9), Y3
+	VMOVUPS (R9), Y4
+	MOVQ    $0x0000000000000004, R14
+
+l263:
+	VMOVUPS      128(R9), Y5
+	VBROADCASTSS (R10), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y0, Y0
+	VBROADCASTSS (R10)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS (R10)(BX*2), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y2, Y2
+	VBROADCASTSS (R11), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y3, Y3
+	VBROADCASTSS (R11)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y4, Y4
+	VMOVUPS      192(R9), Y5
+	VBROADCASTSS 4(R10), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y0, Y0
+	VBROADCASTSS 4(R10)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*2), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y2, Y2
+	VBROADCASTSS 4(R11), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y3, Y3
+	VBROADCASTSS 4(R11)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y4, Y4
+	VMOVUPS      256(R9), Y5
+	VBROADCASTSS 8(R10), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y0, Y0
+	VBROADCASTSS 8(R10)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*2), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y2, Y2
+	VBROADCASTSS 8(R11), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y3, Y3
+	VBROADCASTSS 8(R11)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y4, Y4
+	VMOVUPS      320(R9), Y5
+	VBROADCASTSS 12(R10), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y0, Y0
+	VBROADCASTSS 12(R10)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*2), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y2, Y2
+	VBROADCASTSS 12(R11), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y3, Y3
+	VBROADCASTSS 12(R11)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y4, Y4
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x10, R11
+	ADDQ         $0x00000100, R9
+	DECQ         R14
+	JNZ          l263
+	VMOVUPS      -960(R9), Y5
+	VBROADCASTSS (R10), Y6
+	VPMADDWD     Y5, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y6, Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSS (R10)(BX*1), Y6
+	VPMADDWD     Y5, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y6, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*2), Y6
+	VPMADDWD     Y5, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y6, Y2
+	VMOVUPS      Y2, 64(R8)
+	VBROADCASTSS (R11), Y6
+	VPMADDWD     Y5, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y6, Y3
+	VMOVUPS      Y3, 96(R8)
+	VBROADCASTSS (R11)(BX*1), Y6
+	VPMADDWD     Y5, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  128(R8), Y6, Y4
+	VMOVUPS      Y4, 128(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x04, R11
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R12
+	JGT          l262
+	VMOVUPS      (R9), Y5
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y5, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y5, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y5, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y5, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y5, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x05, SI
+	JMP          l257
+
+l261:
+	CMPQ    SI, $0x04
+	JLT     l264
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y5, Y5, Y5
+	VMOVUPS Y5, (R8)
+	VMOVUPS Y5, 32(R8)
+	VMOVUPS Y5, 64(R8)
+	VMOVUPS Y5, 96(R8)
+	MOVQ    depth+144(FP), R12
+	MOVQ    pace+160(FP), R13
+	SHLQ    $0x02, R13
+
+l265:
+	VMOVUPS (R9), Y0
+	VMOVUPS (R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS (R9), Y3
+	MOVQ    $0x0000000000000004, R14
+
+l266:
+	VMOVUPS      128(R9), Y4
+	VBROADCASTSS (R10), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y0, Y0
+	VBROADCASTSS (R10)(BX*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y1, Y1
+	VBROADCASTSS (R10)(BX*2), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y2, Y2
+	VBROADCASTSS (R11), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y3, Y3
+	VMOVUPS      192(R9), Y4
+	VBROADCASTSS 4(R10), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y0, Y0
+	VBROADCASTSS 4(R10)(BX*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*2), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y2, Y2
+	VBROADCASTSS 4(R11), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y3, Y3
+	VMOVUPS      256(R9), Y4
+	VBROADCASTSS 8(R10), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y0, Y0
+	VBROADCASTSS 8(R10)(BX*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*2), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y2, Y2
+	VBROADCASTSS 8(R11), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y3, Y3
+	VMOVUPS      320(R9), Y4
+	VBROADCASTSS 12(R10), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y0, Y0
+	VBROADCASTSS 12(R10)(BX*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*2), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y2, Y2
+	VBROADCASTSS 12(R11), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y3, Y3
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x10, R11
+	ADDQ         $0x00000100, R9
+	DECQ         R14
+	JNZ          l266
+	VMOVUPS      -960(R9), Y4
+	VBROADCASTSS (R10), Y5
+	VPMADDWD     Y4, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y5, Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSS (R10)(BX*1), Y5
+	VPMADDWD     Y4, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y5, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*2), Y5
+	VPMADDWD     Y4, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y5, Y2
+	VMOVUPS      Y2, 64(R8)
+	VBROADCASTSS (R11), Y5
+	VPMADDWD     Y4, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y5, Y3
+	VMOVUPS      Y3, 96(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x04, R11
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R12
+	JGT          l265
+	VMOVUPS      (R9), Y4
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y4, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y4, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y4, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y4, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x04, SI
+	JMP          l257
+
+l264:
+	CMPQ    SI, $0x03
+	JLT     l267
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y4, Y4, Y4
+	VMOVUPS Y4, (R8)
+	VMOVUPS Y4, 32(R8)
+	VMOVUPS Y4, 64(R8)
+	MOVQ    depth+144(FP), R11
+	MOVQ    pace+160(FP), R12
+	SHLQ    $0x02, R12
+
+l268:
+	VMOVUPS (R9), Y0
+	VMOVUPS (R9), Y1
+	VMOVUPS (R9), Y2
+	MOVQ    $0x0000000000000004, R13
+
+l269:
+	VMOVUPS      128(R9), Y3
+	VBROADCASTSS (R10), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y0, Y0
+	VBROADCASTSS (R10)(BX*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y1, Y1
+	VBROADCASTSS (R10)(BX*2), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y2, Y2
+	VMOVUPS      192(R9), Y3
+	VBROADCASTSS 4(R10), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y0, Y0
+	VBROADCASTSS 4(R10)(BX*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*2), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y2, Y2
+	VMOVUPS      256(R9), Y3
+	VBROADCASTSS 8(R10), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y0, Y0
+	VBROADCASTSS 8(R10)(BX*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*2), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y2, Y2
+	VMOVUPS      320(R9), Y3
+	VBROADCASTSS 12(R10), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y0, Y0
+	VBROADCASTSS 12(R10)(BX*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*2), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y2, Y2
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x00000100, R9
+	DECQ         R13
+	JNZ          l269
+	VMOVUPS      -960(R9), Y3
+	VBROADCASTSS (R10), Y4
+	VPMADDWD     Y3, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y4, Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSS (R10)(BX*1), Y4
+	VPMADDWD     Y3, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y4, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*2), Y4
+	VPMADDWD     Y3, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y4, Y2
+	VMOVUPS      Y2, 64(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R11
+	JGT          l268
+	VMOVUPS      (R9), Y3
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y3, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y3, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y3, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x03, SI
+	JMP          l257
+
+l267:
+	CMPQ    SI, $0x02
+	JLT     l270
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y3, Y3, Y3
+	VMOVUPS Y3, (R8)
+	VMOVUPS Y3, 32(R8)
+	MOVQ    depth+144(FP), R11
+	MOVQ    pace+160(FP), R12
+	SHLQ    $0x02, R12
+
+l271:
+	VMOVUPS (R9), Y0
+	VMOVUPS (R9), Y1
+	MOVQ    $0x0000000000000004, R13
+
+l272:
+	VMOVUPS      128(R9), Y2
+	VBROADCASTSS (R10), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y0, Y0
+	VBROADCASTSS (R10)(BX*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y1, Y1
+	VMOVUPS      192(R9), Y2
+	VBROADCASTSS 4(R10), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y0, Y0
+	VBROADCASTSS 4(R10)(BX*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y1, Y1
+	VMOVUPS      256(R9), Y2
+	VBROADCASTSS 8(R10), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y0, Y0
+	VBROADCASTSS 8(R10)(BX*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y1, Y1
+	VMOVUPS      320(R9), Y2
+	VBROADCASTSS 12(R10), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y0, Y0
+	VBROADCASTSS 12(R10)(BX*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y1, Y1
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x00000100, R9
+	DECQ         R13
+	JNZ          l272
+	VMOVUPS      -960(R9), Y2
+	VBROADCASTSS (R10), Y3
+	VPMADDWD     Y2, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y3, Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSS (R10)(BX*1), Y3
+	VPMADDWD     Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y3, Y1
+	VMOVUPS      Y1, 32(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R11
+	JGT          l271
+	VMOVUPS      (R9), Y2
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y2, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y2, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x02, SI
+	JMP          l257
+
+l270:
+	CMPQ    SI, $0x01
+	JLT     l273
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y2, Y2, Y2
+	VMOVUPS Y2, (R8)
+	MOVQ    depth+144(FP), R11
+	MOVQ    pace+160(FP), R12
+	SHLQ    $0x02, R12
+
+l274:
+	VMOVUPS (R9), Y0
+	MOVQ    $0x0000000000000004, R13
+
+l275:
+	VMOVUPS      128(R9), Y1
+	VBROADCASTSS (R10), Y2
+	VPMADDUBSW   Y1, Y2, Y2
+	VPADDW       Y2, Y0, Y0
+	VMOVUPS      192(R9), Y1
+	VBROADCASTSS 4(R10), Y2
+	VPMADDUBSW   Y1, Y2, Y2
+	VPADDW       Y2, Y0, Y0
+	VMOVUPS      256(R9), Y1
+	VBROADCASTSS 8(R10), Y2
+	VPMADDUBSW   Y1, Y2, Y2
+	VPADDW       Y2, Y0, Y0
+	VMOVUPS      320(R9), Y1
+	VBROADCASTSS 12(R10), Y2
+	VPMADDUBSW   Y1, Y2, Y2
+	VPADDW       Y2, Y0, Y0
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x00000100, R9
+	DECQ         R13
+	JNZ          l275
+	VMOVUPS      -960(R9), Y1
+	VBROADCASTSS (R10), Y2
+	VPMADDWD     Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y2, Y0
+	VMOVUPS      Y0, (R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R11
+	JGT          l274
+	VMOVUPS      (R9), Y1
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y1, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x01, SI
+	JMP          l257
+
+l273:
+	JMP l235
+
+l256:
+	NOP
+
+l235:
+	VZEROUPPER
+	RET
+
+// func toBlocksAVX2(dst []uint32, ldDst int, src []float32, scale []float32, shift []float32, rows int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·toBlocksAVX2(SB), NOSPLIT, $0-112
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    ldDst+24(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    src_base+32(FP), DX
+	MOVQ    scale_base+56(FP), BX
+	MOVQ    shift_base+80(FP), SI
+	MOVQ    scale_len+64(FP), DI
+	VMOVUPS c1<>+0(SB), Y0
+	VMOVUPS c30<>+0(SB), Y1
+	MOVQ    rows+104(FP), R8
+
+l276:
+	MOVQ AX, R9
+	XORQ R10, R10
+
+l277:
+	VMOVUPS     (DX)(R10*4), Y2
+	VMOVUPS     (SI)(R10*4), Y10
+	VFMADD132PS (BX)(R10*4), Y10, Y2
+	VMOVUPS     32(DX)(R10*4), Y3
+	VMOVUPS     32(SI)(R10*4), Y10
+	VFMADD132PS 32(BX)(R10*4), Y10, Y3
+	VMOVUPS     64(DX)(R10*4), Y4
+	VMOVUPS     64(SI)(R10*4), Y10
+	VFMADD132PS 64(BX)(R10*4), Y10, Y4
+	VMOVUPS     96(DX)(R10*4), Y5
+	VMOVUPS     96(SI)(R10*4), Y10
+	VFMADD132PS 96(BX)(R10*4), Y10, Y5
+	VMOVUPS     128(DX)(R10*4), Y6
+	VMOVUPS     128(SI)(R10*4), Y10
+	VFMADD132PS 128(BX)(R10*4), Y10, Y6
+	VMOVUPS     160(DX)(R10*4), Y7
+	VMOVUPS     160(SI)(R10*4), Y10
+	VFMADD132PS 160(BX)(R10*4), Y10, Y7
+	VMOVUPS     192(DX)(R10*4), Y8
+	VMOVUPS     192(SI)(R10*4), Y10
+	VFMADD132PS 192(BX)(R10*4), Y10, Y8
+	VMOVUPS     224(DX)(R10*4), Y9
+	VMOVUPS     224(SI)(R10*4), Y10
+	VFMADD132PS 224(BX)(R10*4), Y10, Y9
+	VSUBPS      Y3, Y2, Y10
+	VADDPS      Y3, Y2, Y2
+	VSUBPS      Y5, Y4, Y3
+	VADDPS      Y5, Y4, Y4
+	VSUBPS      Y7, Y6, Y5
+	VADDPS      Y7, Y6, Y6
+	VSUBPS      Y9, Y8, Y7
+	VADDPS      Y9, Y8, Y8
+	VSUBPS      Y4, Y2, Y9
+	VADDPS      Y4, Y2, Y2
+	VSUBPS      Y3, Y10, Y4
+	VADDPS      Y3, Y10, Y10
+	VSUBPS      Y8, Y6, Y3
+	VADDPS      Y8, Y6, Y6
+	VSUBPS      Y7, Y5, Y8
+	VADDPS      Y7, Y5, Y5
+	VSUBPS      Y6, Y2, Y7
+	VADDPS      Y6, Y2, Y2
+	VSUBPS      Y5, Y10, Y6
+	VADDPS      Y5, Y10, Y10
+	VSUBPS      Y3, Y9, Y5
+	VADDPS      Y3, Y9, Y9
+	VSUBPS      Y8, Y4, Y3
+	VADDPS      Y8, Y4, Y4
+	VPERMILPS   $0x4e, Y2, Y8
+	VFMADD213PS Y8, Y0, Y2
+	VMULPS      Y2, Y2, Y11
+	VMOVAPS     Y11, Y12
+	VPERMILPS   $0x4e, Y10, Y8
+	VFMADD213PS Y8, Y0, Y10
+	VMULPS      Y10, Y10, Y8
+	VADDPS      Y8, Y11, Y11
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0x4e, Y9, Y8
+	VFMADD213PS Y8, Y0, Y9
+	VMULPS      Y9, Y9, Y8
+	VADDPS      Y8, Y11, Y11
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0x4e, Y4, Y8
+	VFMADD213PS Y8, Y0, Y4
+	VMULPS      Y4, Y4, Y8
+	VADDPS      Y8, Y11, Y11
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0x4e, Y7, Y8
+	VFMADD213PS Y8, Y0, Y7
+	VMULPS      Y7, Y7, Y8
+	VADDPS      Y8, Y11, Y11
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0x4e, Y6, Y8
+	VFMADD213PS Y8, Y0, Y6
+	VMULPS      Y6, Y6, Y8
+	VADDPS      Y8, Y11, Y11
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0x4e, Y5, Y8
+	VFMADD213PS Y8, Y0, Y5
+	VMULPS      Y5, Y5, Y8
+	VADDPS      Y8, Y11, Y11
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0x4e, Y3, Y8
+	VFMADD213PS Y8, Y0, Y3
+	VMULPS      Y3, Y3, Y8
+	VADDPS      Y8, Y11, Y11
+	VMAXPS      Y8, Y12, Y12
+	VMULPS      c31<>+0(SB), Y12, Y12
+	VPERMILPS   $0xb1, Y11, Y8
+	VADDPS      Y8, Y11, Y11
+	VPERM2F128  $0x01, Y11, Y11, Y8
+	VADDPS      Y8, Y11, Y11
+	VMOVUPS     c32<>+0(SB), Y8
+	VFMADD132PS c33<>+0(SB), Y8, Y11
+	VMAXPS      Y11, Y12, Y12
+	VPERM2F128  $0x01, Y12, Y12, Y8
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0x4e, Y12, Y8
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0xb1, Y12, Y8
+	VMAXPS      Y8, Y12, Y12
+	VRSQRTPS    Y12, Y12
+	VMOVSS      c34<>+0(SB), X8
+	VDIVSS      X12, X8, X8
+	VMOVSS      X8, 64(R9)
+	VFMADD213PS Y1, Y12, Y2
+	VCVTPS2DQ   Y2, Y2
+	VFMADD213PS Y1, Y12, Y10
+	VCVTPS2DQ   Y10, Y10
+	VFMADD213PS Y1, Y12, Y9
+	VCVTPS2DQ   Y9, Y9
+	VFMADD213PS Y1, Y12, Y4
+	VCVTPS2DQ   Y4, Y4
+	VFMADD213PS Y1, Y12, Y7
+	VCVTPS2DQ   Y7, Y7
+	VFMADD213PS Y1, Y12, Y6
+	VCVTPS2DQ   Y6, Y6
+	VFMADD213PS Y1, Y12, Y5
+	VCVTPS2DQ   Y5, Y5
+	VFMADD213PS Y1, Y12, Y3
+	VCVTPS2DQ   Y3, Y3
+	VPACKSSDW   Y10, Y2, Y2
+	VPACKSSDW   Y4, Y9, Y9
+	VPACKUSWB   Y9, Y2, Y2
+	VMOVUPS     Y2, (R9)
+	VPACKSSDW   Y6, Y7, Y7
+	VPACKSSDW   Y3, Y5, Y5
+	VPACKUSWB   Y5, Y7, Y7
+	VMOVUPS     Y7, 32(R9)
+	ADDQ        $0x00000044, R9
+	ADDQ        $0x00000040, R10
+	CMPQ        R10, DI
+	JLT         l277
+	ADDQ        CX, AX
+	LEAQ        (DX)(DI*4), DX
+	DECQ        R8
+	JNZ         l276
+	VZEROUPPER
+	RET
+
+DATA c30<>+0(SB)/8, $0x42b4000042b40000
+DATA c30<>+8(SB)/8, $0x42b4000042b40000
+DATA c30<>+16(SB)/8, $0x42b4000042b40000
+DATA c30<>+24(SB)/8, $0x42b4000042b40000
+DATA c30<>+32(SB)/8, $0x42b4000042b40000
+DATA c30<>+40(SB)/8, $0x42b4000042b40000
+DATA c30<>+48(SB)/8, $0x42b4000042b40000
+DATA c30<>+56(SB)/8, $0x42b4000042b40000
+GLOBL c30<>(SB), RODATA|NOPTR, $64
+
+DATA c31<>+0(SB)/8, $0x3901742e3901742e
+DATA c31<>+8(SB)/8, $0x3901742e3901742e
+DATA c31<>+16(SB)/8, $0x3901742e3901742e
+DATA c31<>+24(SB)/8, $0x3901742e3901742e
+DATA c31<>+32(SB)/8, $0x3901742e3901742e
+DATA c31<>+40(SB)/8, $0x3901742e3901742e
+DATA c31<>+48(SB)/8, $0x3901742e3901742e
+DATA c31<>+56(SB)/8, $0x3901742e3901742e
+GLOBL c31<>(SB), RODATA|NOPTR, $64
+
+DATA c32<>+0(SB)/8, $0x0da242600da24260
+DATA c32<>+8(SB)/8, $0x0da242600da24260
+DATA c32<>+16(SB)/8, $0x0da242600da24260
+DATA c32<>+24(SB)/8, $0x0da242600da24260
+DATA c32<>+32(SB)/8, $0x0da242600da24260
+DATA c32<>+40(SB)/8, $0x0da242600da24260
+DATA c32<>+48(SB)/8, $0x0da242600da24260
+DATA c32<>+56(SB)/8, $0x0da242600da24260
+GLOBL c32<>(SB), RODATA|NOPTR, $64
+
+DATA c33<>+0(SB)/8, $0x380607db380607db
+DATA c33<>+8(SB)/8, $0x380607db380607db
+DATA c33<>+16(SB)/8, $0x380607db380607db
+DATA c33<>+24(SB)/8, $0x380607db380607db
+DATA c33<>+32(SB)/8, $0x380607db380607db
+DATA c33<>+40(SB)/8, $0x380607db380607db
+DATA c33<>+48(SB)/8, $0x380607db380607db
+DATA c33<>+56(SB)/8, $0x380607db380607db
+GLOBL c33<>(SB), RODATA|NOPTR, $64
+
+DATA c34<>+0(SB)/8, $0x3f8000003f800000
+DATA c34<>+8(SB)/8, $0x3f8000003f800000
+DATA c34<>+16(SB)/8, $0x3f8000003f800000
+DATA c34<>+24(SB)/8, $0x3f8000003f800000
+DATA c34<>+32(SB)/8, $0x3f8000003f800000
+DATA c34<>+40(SB)/8, $0x3f8000003f800000
+DATA c34<>+48(SB)/8, $0x3f8000003f800000
+DATA c34<>+56(SB)/8, $0x3f8000003f800000
+GLOBL c34<>(SB), RODATA|NOPTR, $64
+
+// func tileLongBlocksAVX2(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·tileLongBlocksAVX2(SB), NOSPLIT, $416-168
+	MOVQ c_base+0(FP), AX
+	MOVQ add_base+32(FP), CX
+	MOVQ a_base+64(FP), DX
+	MOVQ rowStep+88(FP), BX
+	SHLQ $0x02, BX
+	MOVQ rows+128(FP), SI
+	MOVQ b_base+104(FP), DI
+	ADDQ ahead+152(FP), DI
+	LEAQ 31(SP), R8
+	ANDQ $-32, R8
+	CMPQ cols+136(FP), $0x10
+	JLT  l279
+
+l280:
+	CMPQ    SI, $0x06
+	JLT     l281
+	CMPQ    SI, $0x07
+	JEQ     l281
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y14, Y14, Y14
+	VMOVUPS Y14, (R8)
+	VMOVUPS Y14, 32(R8)
+	VMOVUPS Y14, 64(R8)
+	VMOVUPS Y14, 96(R8)
+	VMOVUPS Y14, 128(R8)
+	VMOVUPS Y14, 160(R8)
+	VMOVUPS Y14, 192(R8)
+	VMOVUPS Y14, 224(R8)
+	VMOVUPS Y14, 256(R8)
+	VMOVUPS Y14, 288(R8)
+	VMOVUPS Y14, 320(R8)
+	VMOVUPS Y14, 352(R8)
+	MOVQ    depth+144(FP), R12
+	MOVQ    pace+160(FP), R13
+	SHLQ    $0x02, R13
+
+l282:
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS (R9), Y6
+	VMOVUPS 32(R9), Y7
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VMOVUPS (R9), Y10
+	VMOVUPS 32(R9), Y11
+	MOVQ    $0x0000000000000008, R14
+
+l283:
+	VMOVUPS      128(R9), Y12
+	VMOVUPS      160(R9), Y13
+	VBROADCASTSS (R10), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y0, Y0
+	VPADDW       Y14, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y2, Y2
+	VPADDW       Y14, Y3, Y3
+	VBROADCASTSS (R10)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y4, Y4
+	VPADDW       Y14, Y5, Y5
+	VBROADCASTSS (R11), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y6, Y6
+	VPADDW       Y14, Y7, Y7
+	VBROADCASTSS (R11)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y8, Y8
+	VPADDW       Y14, Y9, Y9
+	VBROADCASTSS (R11)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y10, Y10
+	VPADDW       Y14, Y11, Y11
+	VMOVUPS      192(R9), Y12
+	VMOVUPS      224(R9), Y13
+	VBROADCASTSS 4(R10), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y0, Y0
+	VPADDW       Y14, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y2, Y2
+	VPADDW       Y14, Y3, Y3
+	VBROADCASTSS 4(R10)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y4, Y4
+	VPADDW       Y14, Y5, Y5
+	VBROADCASTSS 4(R11), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y6, Y6
+	VPADDW       Y14, Y7, Y7
+	VBROADCASTSS 4(R11)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y8, Y8
+	VPADDW       Y14, Y9, Y9
+	VBROADCASTSS 4(R11)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y10, Y10
+	VPADDW       Y14, Y11, Y11
+	VMOVUPS      256(R9), Y12
+	VMOVUPS      288(R9), Y13
+	VBROADCASTSS 8(R10), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y0, Y0
+	VPADDW       Y14, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y2, Y2
+	VPADDW       Y14, Y3, Y3
+	VBROADCASTSS 8(R10)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y4, Y4
+	VPADDW       Y14, Y5, Y5
+	VBROADCASTSS 8(R11), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y6, Y6
+	VPADDW       Y14, Y7, Y7
+	VBROADCASTSS 8(R11)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y8, Y8
+	VPADDW       Y14, Y9, Y9
+	VBROADCASTSS 8(R11)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y10, Y10
+	VPADDW       Y14, Y11, Y11
+	VMOVUPS      320(R9), Y12
+	VMOVUPS      352(R9), Y13
+	VBROADCASTSS 12(R10), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y0, Y0
+	VPADDW       Y14, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y2, Y2
+	VPADDW       Y14, Y3, Y3
+	VBROADCASTSS 12(R10)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y4, Y4
+	VPADDW       Y14, Y5, Y5
+	VBROADCASTSS 12(R11), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y6, Y6
+	VPADDW       Y14, Y7, Y7
+	VBROADCASTSS 12(R11)(BX*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y8, Y8
+	VPADDW       Y14, Y9, Y9
+	VBROADCASTSS 12(R11)(BX*2), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y15, Y10, Y10
+	VPADDW       Y14, Y11, Y11
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x10, R11
+	ADDQ         $0x00000100, R9
+	DECQ         R14
+	JNZ          l283
+	VMOVUPS      -1984(R9), Y12
+	VMOVUPS      -1952(R9), Y13
+	VBROADCASTSS (R10), Y14
+	VPMADDWD     Y12, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y14, Y0
+	VMOVUPS      Y0, (R8)
+	VPMADDWD     Y13, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y14, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*1), Y14
+	VPMADDWD     Y12, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y14, Y2
+	VMOVUPS      Y2, 64(R8)
+	VPMADDWD     Y13, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y14, Y3
+	VMOVUPS      Y3, 96(R8)
+	VBROADCASTSS (R10)(BX*2), Y14
+	VPMADDWD     Y12, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  128(R8), Y14, Y4
+	VMOVUPS      Y4, 128(R8)
+	VPMADDWD     Y13, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  160(R8), Y14, Y5
+	VMOVUPS      Y5, 160(R8)
+	VBROADCASTSS (R11), Y14
+	VPMADDWD     Y12, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  192(R8), Y14, Y6
+	VMOVUPS      Y6, 192(R8)
+	VPMADDWD     Y13, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  224(R8), Y14, Y7
+	VMOVUPS      Y7, 224(R8)
+	VBROADCASTSS (R11)(BX*1), Y14
+	VPMADDWD     Y12, Y8, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD213PS  256(R8), Y14, Y8
+	VMOVUPS      Y8, 256(R8)
+	VPMADDWD     Y13, Y9, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD213PS  288(R8), Y14, Y9
+	VMOVUPS      Y9, 288(R8)
+	VBROADCASTSS (R11)(BX*2), Y14
+	VPMADDWD     Y12, Y10, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD213PS  320(R8), Y14, Y10
+	VMOVUPS      Y10, 320(R8)
+	VPMADDWD     Y13, Y11, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD213PS  352(R8), Y14, Y11
+	VMOVUPS      Y11, 352(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x04, R11
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R12
+	JGT          l282
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y12, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(CX), Y13, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y12, Y2
+	VMOVUPS      Y2, (AX)
+	VFMADD213PS  32(CX), Y13, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y12, Y4
+	VMOVUPS      Y4, (AX)
+	VFMADD213PS  32(CX), Y13, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y12, Y6
+	VMOVUPS      Y6, (AX)
+	VFMADD213PS  32(CX), Y13, Y7
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y12, Y8
+	VMOVUPS      Y8, (AX)
+	VFMADD213PS  32(CX), Y13, Y9
+	VMOVUPS      Y9, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y12, Y10
+	VMOVUPS      Y10, (AX)
+	VFMADD213PS  32(CX), Y13, Y11
+	VMOVUPS      Y11, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x06, SI
+	JMP          l280
+
+l281:
+	CMPQ    SI, $0x05
+	JLT     l284
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y12, Y12, Y12
+	VMOVUPS Y12, (R8)
+	VMOVUPS Y12, 32(R8)
+	VMOVUPS Y12, 64(R8)
+	VMOVUPS Y12, 96(R8)
+	VMOVUPS Y12, 128(R8)
+	VMOVUPS Y12, 160(R8)
+	VMOVUPS Y12, 192(R8)
+	VMOVUPS Y12, 224(R8)
+	VMOVUPS Y12, 256(R8)
+	VMOVUPS Y12, 288(R8)
+	MOVQ    depth+144(FP), R12
+	MOVQ    pace+160(FP), R13
+	SHLQ    $0x02, R13
+
+l285:
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS (R9), Y6
+	VMOVUPS 32(R9), Y7
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	MOVQ    $0x0000000000000008, R14
+
+l286:
+	VMOVUPS      128(R9), Y10
+	VMOVUPS      160(R9), Y11
+	VBROADCASTSS (R10), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y0, Y0
+	VPADDW       Y12, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y2, Y2
+	VPADDW       Y12, Y3, Y3
+	VBROADCASTSS (R10)(BX*2), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y4, Y4
+	VPADDW       Y12, Y5, Y5
+	VBROADCASTSS (R11), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y6, Y6
+	VPADDW       Y12, Y7, Y7
+	VBROADCASTSS (R11)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y8, Y8
+	VPADDW       Y12, Y9, Y9
+	VMOVUPS      192(R9), Y10
+	VMOVUPS      224(R9), Y11
+	VBROADCASTSS 4(R10), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y0, Y0
+	VPADDW       Y12, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y2, Y2
+	VPADDW       Y12, Y3, Y3
+	VBROADCASTSS 4(R10)(BX*2), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y4, Y4
+	VPADDW       Y12, Y5, Y5
+	VBROADCASTSS 4(R11), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y6, Y6
+	VPADDW       Y12, Y7, Y7
+	VBROADCASTSS 4(R11)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y8, Y8
+	VPADDW       Y12, Y9, Y9
+	VMOVUPS      256(R9), Y10
+	VMOVUPS      288(R9), Y11
+	VBROADCASTSS 8(R10), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y0, Y0
+	VPADDW       Y12, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y2, Y2
+	VPADDW       Y12, Y3, Y3
+	VBROADCASTSS 8(R10)(BX*2), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y4, Y4
+	VPADDW       Y12, Y5, Y5
+	VBROADCASTSS 8(R11), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y6, Y6
+	VPADDW       Y12, Y7, Y7
+	VBROADCASTSS 8(R11)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y8, Y8
+	VPADDW       Y12, Y9, Y9
+	VMOVUPS      320(R9), Y10
+	VMOVUPS      352(R9), Y11
+	VBROADCASTSS 12(R10), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y0, Y0
+	VPADDW       Y12, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y2, Y2
+	VPADDW       Y12, Y3, Y3
+	VBROADCASTSS 12(R10)(BX*2), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y4, Y4
+	VPADDW       Y12, Y5, Y5
+	VBROADCASTSS 12(R11), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y6, Y6
+	VPADDW       Y12, Y7, Y7
+	VBROADCASTSS 12(R11)(BX*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDUBSW   Y11, Y12, Y12
+	VPADDW       Y13, Y8, Y8
+	VPADDW       Y12, Y9, Y9
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x10, R11
+	ADDQ         $0x00000100, R9
+	DECQ         R14
+	JNZ          l286
+	VMOVUPS      -1984(R9), Y10
+	VMOVUPS      -1952(R9), Y11
+	VBROADCASTSS (R10), Y12
+	VPMADDWD     Y10, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y12, Y0
+	VMOVUPS      Y0, (R8)
+	VPMADDWD     Y11, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y12, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*1), Y12
+	VPMADDWD     Y10, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y12, Y2
+	VMOVUPS      Y2, 64(R8)
+	VPMADDWD     Y11, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y12, Y3
+	VMOVUPS      Y3, 96(R8)
+	VBROADCASTSS (R10)(BX*2), Y12
+	VPMADDWD     Y10, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  128(R8), Y12, Y4
+	VMOVUPS      Y4, 128(R8)
+	VPMADDWD     Y11, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  160(R8), Y12, Y5
+	VMOVUPS      Y5, 160(R8)
+	VBROADCASTSS (R11), Y12
+	VPMADDWD     Y10, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  192(R8), Y12, Y6
+	VMOVUPS      Y6, 192(R8)
+	VPMADDWD     Y11, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  224(R8), Y12, Y7
+	VMOVUPS      Y7, 224(R8)
+	VBROADCASTSS (R11)(BX*1), Y12
+	VPMADDWD     Y10, Y8, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD213PS  256(R8), Y12, Y8
+	VMOVUPS      Y8, 256(R8)
+	VPMADDWD     Y11, Y9, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD213PS  288(R8), Y12, Y9
+	VMOVUPS      Y9, 288(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x04, R11
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R12
+	JGT          l285
+	VMOVUPS      (R9), Y10
+	VMOVUPS      32(R9), Y11
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y10, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(CX), Y11, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y10, Y2
+	VMOVUPS      Y2, (AX)
+	VFMADD213PS  32(CX), Y11, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y10, Y4
+	VMOVUPS      Y4, (AX)
+	VFMADD213PS  32(CX), Y11, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y10, Y6
+	VMOVUPS      Y6, (AX)
+	VFMADD213PS  32(CX), Y11, Y7
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y10, Y8
+	VMOVUPS      Y8, (AX)
+	VFMADD213PS  32(CX), Y11, Y9
+	VMOVUPS      Y9, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x05, SI
+	JMP          l280
+
+l284:
+	CMPQ    SI, $0x04
+	JLT     l287
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y10, Y10, Y10
+	VMOVUPS Y10, (R8)
+	VMOVUPS Y10, 32(R8)
+	VMOVUPS Y10, 64(R8)
+	VMOVUPS Y10, 96(R8)
+	VMOVUPS Y10, 128(R8)
+	VMOVUPS Y10, 160(R8)
+	VMOVUPS Y10, 192(R8)
+	VMOVUPS Y10, 224(R8)
+	MOVQ    depth+144(FP), R12
+	MOVQ    pace+160(FP), R13
+	SHLQ    $0x02, R13
+
+l288:
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS (R9), Y6
+	VMOVUPS 32(R9), Y7
+	MOVQ    $0x0000000000000008, R14
+
+l289:
+	VMOVUPS      128(R9), Y8
+	VMOVUPS      160(R9), Y9
+	VBROADCASTSS (R10), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y0, Y0
+	VPADDW       Y10, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y2, Y2
+	VPADDW       Y10, Y3, Y3
+	VBROADCASTSS (R10)(BX*2), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y4, Y4
+	VPADDW       Y10, Y5, Y5
+	VBROADCASTSS (R11), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y6, Y6
+	VPADDW       Y10, Y7, Y7
+	VMOVUPS      192(R9), Y8
+	VMOVUPS      224(R9), Y9
+	VBROADCASTSS 4(R10), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y0, Y0
+	VPADDW       Y10, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y2, Y2
+	VPADDW       Y10, Y3, Y3
+	VBROADCASTSS 4(R10)(BX*2), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y4, Y4
+	VPADDW       Y10, Y5, Y5
+	VBROADCASTSS 4(R11), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y6, Y6
+	VPADDW       Y10, Y7, Y7
+	VMOVUPS      256(R9), Y8
+	VMOVUPS      288(R9), Y9
+	VBROADCASTSS 8(R10), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y0, Y0
+	VPADDW       Y10, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y2, Y2
+	VPADDW       Y10, Y3, Y3
+	VBROADCASTSS 8(R10)(BX*2), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y4, Y4
+	VPADDW       Y10, Y5, Y5
+	VBROADCASTSS 8(R11), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y6, Y6
+	VPADDW       Y10, Y7, Y7
+	VMOVUPS      320(R9), Y8
+	VMOVUPS      352(R9), Y9
+	VBROADCASTSS 12(R10), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y0, Y0
+	VPADDW       Y10, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y2, Y2
+	VPADDW       Y10, Y3, Y3
+	VBROADCASTSS 12(R10)(BX*2), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y4, Y4
+	VPADDW       Y10, Y5, Y5
+	VBROADCASTSS 12(R11), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDUBSW   Y9, Y10, Y10
+	VPADDW       Y11, Y6, Y6
+	VPADDW       Y10, Y7, Y7
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x10, R11
+	ADDQ         $0x00000100, R9
+	DECQ         R14
+	JNZ          l289
+	VMOVUPS      -1984(R9), Y8
+	VMOVUPS      -1952(R9), Y9
+	VBROADCASTSS (R10), Y10
+	VPMADDWD     Y8, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y10, Y0
+	VMOVUPS      Y0, (R8)
+	VPMADDWD     Y9, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y10, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*1), Y10
+	VPMADDWD     Y8, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y10, Y2
+	VMOVUPS      Y2, 64(R8)
+	VPMADDWD     Y9, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y10, Y3
+	VMOVUPS      Y3, 96(R8)
+	VBROADCASTSS (R10)(BX*2), Y10
+	VPMADDWD     Y8, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  128(R8), Y10, Y4
+	VMOVUPS      Y4, 128(R8)
+	VPMADDWD     Y9, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  160(R8), Y10, Y5
+	VMOVUPS      Y5, 160(R8)
+	VBROADCASTSS (R11), Y10
+	VPMADDWD     Y8, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  192(R8), Y10, Y6
+	VMOVUPS      Y6, 192(R8)
+	VPMADDWD     Y9, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  224(R8), Y10, Y7
+	VMOVUPS      Y7, 224(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x04, R11
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R12
+	JGT          l288
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y8, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(CX), Y9, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y8, Y2
+	VMOVUPS      Y2, (AX)
+	VFMADD213PS  32(CX), Y9, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y8, Y4
+	VMOVUPS      Y4, (AX)
+	VFMADD213PS  32(CX), Y9, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y8, Y6
+	VMOVUPS      Y6, (AX)
+	VFMADD213PS  32(CX), Y9, Y7
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x04, SI
+	JMP          l280
+
+l287:
+	CMPQ    SI, $0x03
+	JLT     l290
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y8, Y8, Y8
+	VMOVUPS Y8, (R8)
+	VMOVUPS Y8, 32(R8)
+	VMOVUPS Y8, 64(R8)
+	VMOVUPS Y8, 96(R8)
+	VMOVUPS Y8, 128(R8)
+	VMOVUPS Y8, 160(R8)
+	MOVQ    depth+144(FP), R11
+	MOVQ    pace+160(FP), R12
+	SHLQ    $0x02, R12
+
+l291:
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	MOVQ    $0x0000000000000008, R13
+
+l292:
+	VMOVUPS      128(R9), Y6
+	VMOVUPS      160(R9), Y7
+	VBROADCASTSS (R10), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y0, Y0
+	VPADDW       Y8, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y2, Y2
+	VPADDW       Y8, Y3, Y3
+	VBROADCASTSS (R10)(BX*2), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y4, Y4
+	VPADDW       Y8, Y5, Y5
+	VMOVUPS      192(R9), Y6
+	VMOVUPS      224(R9), Y7
+	VBROADCASTSS 4(R10), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y0, Y0
+	VPADDW       Y8, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y2, Y2
+	VPADDW       Y8, Y3, Y3
+	VBROADCASTSS 4(R10)(BX*2), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y4, Y4
+	VPADDW       Y8, Y5, Y5
+	VMOVUPS      256(R9), Y6
+	VMOVUPS      288(R9), Y7
+	VBROADCASTSS 8(R10), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y0, Y0
+	VPADDW       Y8, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y2, Y2
+	VPADDW       Y8, Y3, Y3
+	VBROADCASTSS 8(R10)(BX*2), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y4, Y4
+	VPADDW       Y8, Y5, Y5
+	VMOVUPS      320(R9), Y6
+	VMOVUPS      352(R9), Y7
+	VBROADCASTSS 12(R10), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y0, Y0
+	VPADDW       Y8, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y2, Y2
+	VPADDW       Y8, Y3, Y3
+	VBROADCASTSS 12(R10)(BX*2), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDUBSW   Y7, Y8, Y8
+	VPADDW       Y9, Y4, Y4
+	VPADDW       Y8, Y5, Y5
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x00000100, R9
+	DECQ         R13
+	JNZ          l292
+	VMOVUPS      -1984(R9), Y6
+	VMOVUPS      -1952(R9), Y7
+	VBROADCASTSS (R10), Y8
+	VPMADDWD     Y6, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y8, Y0
+	VMOVUPS      Y0, (R8)
+	VPMADDWD     Y7, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y8, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*1), Y8
+	VPMADDWD     Y6, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y8, Y2
+	VMOVUPS      Y2, 64(R8)
+	VPMADDWD     Y7, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y8, Y3
+	VMOVUPS      Y3, 96(R8)
+	VBROADCASTSS (R10)(BX*2), Y8
+	VPMADDWD     Y6, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  128(R8), Y8, Y4
+	VMOVUPS      Y4, 128(R8)
+	VPMADDWD     Y7, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  160(R8), Y8, Y5
+	VMOVUPS      Y5, 160(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R11
+	JGT          l291
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y6, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(CX), Y7, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y6, Y2
+	VMOVUPS      Y2, (AX)
+	VFMADD213PS  32(CX), Y7, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y6, Y4
+	VMOVUPS      Y4, (AX)
+	VFMADD213PS  32(CX), Y7, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x03, SI
+	JMP          l280
+
+l290:
+	CMPQ    SI, $0x02
+	JLT     l293
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y6, Y6, Y6
+	VMOVUPS Y6, (R8)
+	VMOVUPS Y6, 32(R8)
+	VMOVUPS Y6, 64(R8)
+	VMOVUPS Y6, 96(R8)
+	MOVQ    depth+144(FP), R11
+	MOVQ    pace+160(FP), R12
+	SHLQ    $0x02, R12
+
+l294:
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	MOVQ    $0x0000000000000008, R13
+
+l295:
+	VMOVUPS      128(R9), Y4
+	VMOVUPS      160(R9), Y5
+	VBROADCASTSS (R10), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y0, Y0
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y2, Y2
+	VPADDW       Y6, Y3, Y3
+	VMOVUPS      192(R9), Y4
+	VMOVUPS      224(R9), Y5
+	VBROADCASTSS 4(R10), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y0, Y0
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y2, Y2
+	VPADDW       Y6, Y3, Y3
+	VMOVUPS      256(R9), Y4
+	VMOVUPS      288(R9), Y5
+	VBROADCASTSS 8(R10), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y0, Y0
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y2, Y2
+	VPADDW       Y6, Y3, Y3
+	VMOVUPS      320(R9), Y4
+	VMOVUPS      352(R9), Y5
+	VBROADCASTSS 12(R10), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y0, Y0
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y7, Y2, Y2
+	VPADDW       Y6, Y3, Y3
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x00000100, R9
+	DECQ         R13
+	JNZ          l295
+	VMOVUPS      -1984(R9), Y4
+	VMOVUPS      -1952(R9), Y5
+	VBROADCASTSS (R10), Y6
+	VPMADDWD     Y4, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y6, Y0
+	VMOVUPS      Y0, (R8)
+	VPMADDWD     Y5, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y6, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*1), Y6
+	VPMADDWD     Y4, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y6, Y2
+	VMOVUPS      Y2, 64(R8)
+	VPMADDWD     Y5, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y6, Y3
+	VMOVUPS      Y3, 96(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R11
+	JGT          l294
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(CX), Y5, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y4, Y2
+	VMOVUPS      Y2, (AX)
+	VFMADD213PS  32(CX), Y5, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x02, SI
+	JMP          l280
+
+l293:
+	CMPQ    SI, $0x01
+	JLT     l296
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y4, Y4, Y4
+	VMOVUPS Y4, (R8)
+	VMOVUPS Y4, 32(R8)
+	MOVQ    depth+144(FP), R11
+	MOVQ    pace+160(FP), R12
+	SHLQ    $0x02, R12
+
+l297:
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	MOVQ    $0x0000000000000008, R13
+
+l298:
+	VMOVUPS      128(R9), Y2
+	VMOVUPS      160(R9), Y3
+	VBROADCASTSS (R10), Y4
+	VPMADDUBSW   Y2, Y4, Y5
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y5, Y0, Y0
+	VPADDW       Y4, Y1, Y1
+	VMOVUPS      192(R9), Y2
+	VMOVUPS      224(R9), Y3
+	VBROADCASTSS 4(R10), Y4
+	VPMADDUBSW   Y2, Y4, Y5
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y5, Y0, Y0
+	VPADDW       Y4, Y1, Y1
+	VMOVUPS      256(R9), Y2
+	VMOVUPS      288(R9), Y3
+	VBROADCASTSS 8(R10), Y4
+	VPMADDUBSW   Y2, Y4, Y5
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y5, Y0, Y0
+	VPADDW       Y4, Y1, Y1
+	VMOVUPS      320(R9), Y2
+	VMOVUPS      352(R9), Y3
+	VBROADCASTSS 12(R10), Y4
+	VPMADDUBSW   Y2, Y4, Y5
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y5, Y0, Y0
+	VPADDW       Y4, Y1, Y1
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x00000100, R9
+	DECQ         R13
+	JNZ          l298
+	VMOVUPS      -1984(R9), Y2
+	VMOVUPS      -1952(R9), Y3
+	VBROADCASTSS (R10), Y4
+	VPMADDWD     Y2, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y4, Y0
+	VMOVUPS      Y0, (R8)
+	VPMADDWD     Y3, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y4, Y1
+	VMOVUPS      Y1, 32(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R11
+	JGT          l297
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VFMADD213PS  32(CX), Y3, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x01, SI
+	JMP          l280
+
+l296:
+	JMP l278
+
+l279:
+	NOP
+	CMPQ cols+136(FP), $0x08
+	JLT  l299
+
+l300:
+	CMPQ    SI, $0x06
+	JLT     l301
+	CMPQ    SI, $0x07
+	JEQ     l301
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y7, Y7, Y7
+	VMOVUPS Y7, (R8)
+	VMOVUPS Y7, 32(R8)
+	VMOVUPS Y7, 64(R8)
+	VMOVUPS Y7, 96(R8)
+	VMOVUPS Y7, 128(R8)
+	VMOVUPS Y7, 160(R8)
+	MOVQ    depth+144(FP), R12
+	MOVQ    pace+160(FP), R13
+	SHLQ    $0x02, R13
+
+l302:
+	VMOVUPS (R9), Y0
+	VMOVUPS (R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS (R9), Y3
+	VMOVUPS (R9), Y4
+	VMOVUPS (R9), Y5
+	MOVQ    $0x0000000000000008, R14
+
+l303:
+	VMOVUPS      128(R9), Y6
+	VBROADCASTSS (R10), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VBROADCASTSS (R10)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y1, Y1
+	VBROADCASTSS (R10)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y2, Y2
+	VBROADCASTSS (R11), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VBROADCASTSS (R11)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VBROADCASTSS (R11)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y5, Y5
+	VMOVUPS      192(R9), Y6
+	VBROADCASTSS 4(R10), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VBROADCASTSS 4(R10)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y2, Y2
+	VBROADCASTSS 4(R11), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VBROADCASTSS 4(R11)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VBROADCASTSS 4(R11)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y5, Y5
+	VMOVUPS      256(R9), Y6
+	VBROADCASTSS 8(R10), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VBROADCASTSS 8(R10)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y2, Y2
+	VBROADCASTSS 8(R11), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VBROADCASTSS 8(R11)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VBROADCASTSS 8(R11)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y5, Y5
+	VMOVUPS      320(R9), Y6
+	VBROADCASTSS 12(R10), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VBROADCASTSS 12(R10)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y2, Y2
+	VBROADCASTSS 12(R11), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VBROADCASTSS 12(R11)(BX*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VBROADCASTSS 12(R11)(BX*2), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPADDW       Y7, Y5, Y5
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x10, R11
+	ADDQ         $0x00000100, R9
+	DECQ         R14
+	JNZ          l303
+	VMOVUPS      -1984(R9), Y6
+	VBROADCASTSS (R10), Y7
+	VPMADDWD     Y6, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y7, Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSS (R10)(BX*1), Y7
+	VPMADDWD     Y6, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y7, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*2), Y7
+	VPMADDWD     Y6, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y7, Y2
+	VMOVUPS      Y2, 64(R8)
+	VBROADCASTSS (R11), Y7
+	VPMADDWD     Y6, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y7, Y3
+	VMOVUPS      Y3, 96(R8)
+	VBROADCASTSS (R11)(BX*1), Y7
+	VPMADDWD     Y6, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  128(R8), Y7, Y4
+	VMOVUPS      Y4, 128(R8)
+	VBROADCASTSS (R11)(BX*2), Y7
+	VPMADDWD     Y6, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  160(R8), Y7, Y5
+	VMOVUPS      Y5, 160(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x04, R11
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R12
+	JGT          l302
+	VMOVUPS      (R9), Y6
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y6, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y6, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y6, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y6, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y6, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y6, Y5
+	VMOVUPS      Y5, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x06, SI
+	JMP          l300
+
+l301:
+	CMPQ    SI, $0x05
+	JLT     l304
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y6, Y6, Y6
+	VMOVUPS Y6, (R8)
+	VMOVUPS Y6, 32(R8)
+	VMOVUPS Y6, 64(R8)
+	VMOVUPS Y6, 96(R8)
+	VMOVUPS Y6, 128(R8)
+	MOVQ    depth+144(FP), R12
+	MOVQ    pace+160(FP), R13
+	SHLQ    $0x02, R13
+
+l305:
+	VMOVUPS (R9), Y0
+	VMOVUPS (R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS (R9), Y3
+	VMOVUPS (R9), Y4
+	MOVQ    $0x0000000000000008, R14
+
+l306:
+	VMOVUPS      128(R9), Y5
+	VBROADCASTSS (R10), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y0, Y0
+	VBROADCASTSS (R10)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS (R10)(BX*2), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y2, Y2
+	VBROADCASTSS (R11), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y3, Y3
+	VBROADCASTSS (R11)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y4, Y4
+	VMOVUPS      192(R9), Y5
+	VBROADCASTSS 4(R10), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y0, Y0
+	VBROADCASTSS 4(R10)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*2), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y2, Y2
+	VBROADCASTSS 4(R11), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y3, Y3
+	VBROADCASTSS 4(R11)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y4, Y4
+	VMOVUPS      256(R9), Y5
+	VBROADCASTSS 8(R10), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y0, Y0
+	VBROADCASTSS 8(R10)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*2), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y2, Y2
+	VBROADCASTSS 8(R11), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y3, Y3
+	VBROADCASTSS 8(R11)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y4, Y4
+	VMOVUPS      320(R9), Y5
+	VBROADCASTSS 12(R10), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y0, Y0
+	VBROADCASTSS 12(R10)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*2), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y2, Y2
+	VBROADCASTSS 12(R11), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y3, Y3
+	VBROADCASTSS 12(R11)(BX*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPADDW       Y6, Y4, Y4
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x10, R11
+	ADDQ         $0x00000100, R9
+	DECQ         R14
+	JNZ          l306
+	VMOVUPS      -1984(R9), Y5
+	VBROADCASTSS (R10), Y6
+	VPMADDWD     Y5, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y6, Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSS (R10)(BX*1), Y6
+	VPMADDWD     Y5, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y6, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*2), Y6
+	VPMADDWD     Y5, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y6, Y2
+	VMOVUPS      Y2, 64(R8)
+	VBROADCASTSS (R11), Y6
+	VPMADDWD     Y5, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y6, Y3
+	VMOVUPS      Y3, 96(R8)
+	VBROADCASTSS (R11)(BX*1), Y6
+	VPMADDWD     Y5, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  128(R8), Y6, Y4
+	VMOVUPS      Y4, 128(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x04, R11
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R12
+	JGT          l305
+	VMOVUPS      (R9), Y5
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y5, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y5, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y5, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y5, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y5, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x05, SI
+	JMP          l300
+
+l304:
+	CMPQ    SI, $0x04
+	JLT     l307
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y5, Y5, Y5
+	VMOVUPS Y5, (R8)
+	VMOVUPS Y5, 32(R8)
+	VMOVUPS Y5, 64(R8)
+	VMOVUPS Y5, 96(R8)
+	MOVQ    depth+144(FP), R12
+	MOVQ    pace+160(FP), R13
+	SHLQ    $0x02, R13
+
+l308:
+	VMOVUPS (R9), Y0
+	VMOVUPS (R9), Y1
+	VMOVUPS (R9), Y2
+	VMOVUPS (R9), Y3
+	MOVQ    $0x0000000000000008, R14
+
+l309:
+	VMOVUPS      128(R9), Y4
+	VBROADCASTSS (R10), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y0, Y0
+	VBROADCASTSS (R10)(BX*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y1, Y1
+	VBROADCASTSS (R10)(BX*2), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y2, Y2
+	VBROADCASTSS (R11), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y3, Y3
+	VMOVUPS      192(R9), Y4
+	VBROADCASTSS 4(R10), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y0, Y0
+	VBROADCASTSS 4(R10)(BX*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*2), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y2, Y2
+	VBROADCASTSS 4(R11), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y3, Y3
+	VMOVUPS      256(R9), Y4
+	VBROADCASTSS 8(R10), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y0, Y0
+	VBROADCASTSS 8(R10)(BX*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*2), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y2, Y2
+	VBROADCASTSS 8(R11), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y3, Y3
+	VMOVUPS      320(R9), Y4
+	VBROADCASTSS 12(R10), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y0, Y0
+	VBROADCASTSS 12(R10)(BX*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*2), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y2, Y2
+	VBROADCASTSS 12(R11), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPADDW       Y5, Y3, Y3
+	PREFETCHT1   (DI)
+	ADDQ         R13, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x10, R11
+	ADDQ         $0x00000100, R9
+	DECQ         R14
+	JNZ          l309
+	VMOVUPS      -1984(R9), Y4
+	VBROADCASTSS (R10), Y5
+	VPMADDWD     Y4, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y5, Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSS (R10)(BX*1), Y5
+	VPMADDWD     Y4, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y5, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*2), Y5
+	VPMADDWD     Y4, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y5, Y2
+	VMOVUPS      Y2, 64(R8)
+	VBROADCASTSS (R11), Y5
+	VPMADDWD     Y4, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  96(R8), Y5, Y3
+	VMOVUPS      Y3, 96(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x04, R11
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R12
+	JGT          l308
+	VMOVUPS      (R9), Y4
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y4, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y4, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y4, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y4, Y3
+	VMOVUPS      Y3, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x04, SI
+	JMP          l300
+
+l307:
+	CMPQ    SI, $0x03
+	JLT     l310
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y4, Y4, Y4
+	VMOVUPS Y4, (R8)
+	VMOVUPS Y4, 32(R8)
+	VMOVUPS Y4, 64(R8)
+	MOVQ    depth+144(FP), R11
+	MOVQ    pace+160(FP), R12
+	SHLQ    $0x02, R12
+
+l311:
+	VMOVUPS (R9), Y0
+	VMOVUPS (R9), Y1
+	VMOVUPS (R9), Y2
+	MOVQ    $0x0000000000000008, R13
+
+l312:
+	VMOVUPS      128(R9), Y3
+	VBROADCASTSS (R10), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y0, Y0
+	VBROADCASTSS (R10)(BX*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y1, Y1
+	VBROADCASTSS (R10)(BX*2), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y2, Y2
+	VMOVUPS      192(R9), Y3
+	VBROADCASTSS 4(R10), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y0, Y0
+	VBROADCASTSS 4(R10)(BX*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y1, Y1
+	VBROADCASTSS 4(R10)(BX*2), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y2, Y2
+	VMOVUPS      256(R9), Y3
+	VBROADCASTSS 8(R10), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y0, Y0
+	VBROADCASTSS 8(R10)(BX*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y1, Y1
+	VBROADCASTSS 8(R10)(BX*2), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y2, Y2
+	VMOVUPS      320(R9), Y3
+	VBROADCASTSS 12(R10), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y0, Y0
+	VBROADCASTSS 12(R10)(BX*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y1, Y1
+	VBROADCASTSS 12(R10)(BX*2), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPADDW       Y4, Y2, Y2
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x00000100, R9
+	DECQ         R13
+	JNZ          l312
+	VMOVUPS      -1984(R9), Y3
+	VBROADCASTSS (R10), Y4
+	VPMADDWD     Y3, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y4, Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSS (R10)(BX*1), Y4
+	VPMADDWD     Y3, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y4, Y1
+	VMOVUPS      Y1, 32(R8)
+	VBROADCASTSS (R10)(BX*2), Y4
+	VPMADDWD     Y3, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  64(R8), Y4, Y2
+	VMOVUPS      Y2, 64(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R11
+	JGT          l311
+	VMOVUPS      (R9), Y3
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y3, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y3, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y3, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x03, SI
+	JMP          l300
+
+l310:
+	CMPQ    SI, $0x02
+	JLT     l313
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y3, Y3, Y3
+	VMOVUPS Y3, (R8)
+	VMOVUPS Y3, 32(R8)
+	MOVQ    depth+144(FP), R11
+	MOVQ    pace+160(FP), R12
+	SHLQ    $0x02, R12
+
+l314:
+	VMOVUPS (R9), Y0
+	VMOVUPS (R9), Y1
+	MOVQ    $0x0000000000000008, R13
+
+l315:
+	VMOVUPS      128(R9), Y2
+	VBROADCASTSS (R10), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y0, Y0
+	VBROADCASTSS (R10)(BX*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y1, Y1
+	VMOVUPS      192(R9), Y2
+	VBROADCASTSS 4(R10), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y0, Y0
+	VBROADCASTSS 4(R10)(BX*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y1, Y1
+	VMOVUPS      256(R9), Y2
+	VBROADCASTSS 8(R10), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y0, Y0
+	VBROADCASTSS 8(R10)(BX*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y1, Y1
+	VMOVUPS      320(R9), Y2
+	VBROADCASTSS 12(R10), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y0, Y0
+	VBROADCASTSS 12(R10)(BX*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPADDW       Y3, Y1, Y1
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x00000100, R9
+	DECQ         R13
+	JNZ          l315
+	VMOVUPS      -1984(R9), Y2
+	VBROADCASTSS (R10), Y3
+	VPMADDWD     Y2, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y3, Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSS (R10)(BX*1), Y3
+	VPMADDWD     Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  32(R8), Y3, Y1
+	VMOVUPS      Y1, 32(R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R11
+	JGT          l314
+	VMOVUPS      (R9), Y2
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y2, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	VFMADD213PS  (CX), Y2, Y1
+	VMOVUPS      Y1, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x02, SI
+	JMP          l300
+
+l313:
+	CMPQ    SI, $0x01
+	JLT     l316
+	MOVQ    b_base+104(FP), R9
+	MOVQ    DX, R10
+	LEAQ    (BX)(BX*2), R11
+	ADDQ    R10, R11
+	VXORPS  Y2, Y2, Y2
+	VMOVUPS Y2, (R8)
+	MOVQ    depth+144(FP), R11
+	MOVQ    pace+160(FP), R12
+	SHLQ    $0x02, R12
+
+l317:
+	VMOVUPS (R9), Y0
+	MOVQ    $0x0000000000000008, R13
+
+l318:
+	VMOVUPS      128(R9), Y1
+	VBROADCASTSS (R10), Y2
+	VPMADDUBSW   Y1, Y2, Y2
+	VPADDW       Y2, Y0, Y0
+	VMOVUPS      192(R9), Y1
+	VBROADCASTSS 4(R10), Y2
+	VPMADDUBSW   Y1, Y2, Y2
+	VPADDW       Y2, Y0, Y0
+	VMOVUPS      256(R9), Y1
+	VBROADCASTSS 8(R10), Y2
+	VPMADDUBSW   Y1, Y2, Y2
+	VPADDW       Y2, Y0, Y0
+	VMOVUPS      320(R9), Y1
+	VBROADCASTSS 12(R10), Y2
+	VPMADDUBSW   Y1, Y2, Y2
+	VPADDW       Y2, Y0, Y0
+	PREFETCHT1   (DI)
+	ADDQ         R12, DI
+	ADDQ         $0x10, R10
+	ADDQ         $0x00000100, R9
+	DECQ         R13
+	JNZ          l318
+	VMOVUPS      -1984(R9), Y1
+	VBROADCASTSS (R10), Y2
+	VPMADDWD     Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  (R8), Y2, Y0
+	VMOVUPS      Y0, (R8)
+	ADDQ         $0x04, R10
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R11
+	JGT          l317
+	VMOVUPS      (R9), Y1
+	MOVQ         ldc+24(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         ldAdd+56(FP), R10
+	SHLQ         $0x02, R10
+	VFMADD213PS  (CX), Y1, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         R9, AX
+	ADDQ         R10, CX
+	ADDQ         BX, DX
+	SUBQ         $0x01, SI
+	JMP          l300
+
+l316:
+	JMP l278
+
+l299:
+	NOP
+
+l278:
+	VZEROUPPER
+	RET
+
+// func toLongBlocksAVX2(dst []uint32, ldDst int, src []float32, scale []float32, shift []float32, rows int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·toLongBlocksAVX2(SB), NOSPLIT, $256-112
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    ldDst+24(FP), CX
+	SHLQ    $0x02, CX
+	MOVQ    src_base+32(FP), DX
+	MOVQ    scale_base+56(FP), BX
+	MOVQ    shift_base+80(FP), SI
+	MOVQ    scale_len+64(FP), DI
+	VMOVUPS c1<>+0(SB), Y0
+	VMOVUPS c30<>+0(SB), Y1
+	MOVQ    rows+104(FP), R8
+
+l319:
+	MOVQ AX, R9
+	XORQ R10, R10
+
+l320:
+	VMOVUPS     (DX)(R10*4), Y2
+	VMOVUPS     (SI)(R10*4), Y10
+	VFMADD132PS (BX)(R10*4), Y10, Y2
+	VMOVUPS     32(DX)(R10*4), Y3
+	VMOVUPS     32(SI)(R10*4), Y10
+	VFMADD132PS 32(BX)(R10*4), Y10, Y3
+	VMOVUPS     64(DX)(R10*4), Y4
+	VMOVUPS     64(SI)(R10*4), Y10
+	VFMADD132PS 64(BX)(R10*4), Y10, Y4
+	VMOVUPS     96(DX)(R10*4), Y5
+	VMOVUPS     96(SI)(R10*4), Y10
+	VFMADD132PS 96(BX)(R10*4), Y10, Y5
+	VMOVUPS     128(DX)(R10*4), Y6
+	VMOVUPS     128(SI)(R10*4), Y10
+	VFMADD132PS 128(BX)(R10*4), Y10, Y6
+	VMOVUPS     160(DX)(R10*4), Y7
+	VMOVUPS     160(SI)(R10*4), Y10
+	VFMADD132PS 160(BX)(R10*4), Y10, Y7
+	VMOVUPS     192(DX)(R10*4), Y8
+	VMOVUPS     192(SI)(R10*4), Y10
+	VFMADD132PS 192(BX)(R10*4), Y10, Y8
+	VMOVUPS     224(DX)(R10*4), Y9
+	VMOVUPS     224(SI)(R10*4), Y10
+	VFMADD132PS 224(BX)(R10*4), Y10, Y9
+	VSUBPS      Y3, Y2, Y10
+	VADDPS      Y3, Y2, Y2
+	VSUBPS      Y5, Y4, Y3
+	VADDPS      Y5, Y4, Y4
+	VSUBPS      Y7, Y6, Y5
+	VADDPS      Y7, Y6, Y6
+	VSUBPS      Y9, Y8, Y7
+	VADDPS      Y9, Y8, Y8
+	VSUBPS      Y4, Y2, Y9
+	VADDPS      Y4, Y2, Y2
+	VSUBPS      Y3, Y10, Y4
+	VADDPS      Y3, Y10, Y10
+	VSUBPS      Y8, Y6, Y3
+	VADDPS      Y8, Y6, Y6
+	VSUBPS      Y7, Y5, Y8
+	VADDPS      Y7, Y5, Y5
+	VSUBPS      Y6, Y2, Y7
+	VADDPS      Y6, Y2, Y2
+	VSUBPS      Y5, Y10, Y6
+	VADDPS      Y5, Y10, Y10
+	VSUBPS      Y3, Y9, Y5
+	VADDPS      Y3, Y9, Y9
+	VSUBPS      Y8, Y4, Y3
+	VADDPS      Y8, Y4, Y4
+	VPERMILPS   $0x4e, Y2, Y8
+	VFMADD213PS Y8, Y0, Y2
+	VMOVUPS     Y2, (SP)
+	VMULPS      Y2, Y2, Y11
+	VMOVAPS     Y11, Y12
+	VPERMILPS   $0x4e, Y10, Y8
+	VFMADD213PS Y8, Y0, Y10
+	VMOVUPS     Y10, 32(SP)
+	VMULPS      Y10, Y10, Y8
+	VADDPS      Y8, Y11, Y11
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0x4e, Y9, Y8
+	VFMADD213PS Y8, Y0, Y9
+	VMOVUPS     Y9, 64(SP)
+	VMULPS      Y9, Y9, Y8
+	VADDPS      Y8, Y11, Y11
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0x4e, Y4, Y8
+	VFMADD213PS Y8, Y0, Y4
+	VMOVUPS     Y4, 96(SP)
+	VMULPS      Y4, Y4, Y8
+	VADDPS      Y8, Y11, Y11
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0x4e, Y7, Y8
+	VFMADD213PS Y8, Y0, Y7
+	VMOVUPS     Y7, 128(SP)
+	VMULPS      Y7, Y7, Y8
+	VADDPS      Y8, Y11, Y11
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0x4e, Y6, Y8
+	VFMADD213PS Y8, Y0, Y6
+	VMOVUPS     Y6, 160(SP)
+	VMULPS      Y6, Y6, Y8
+	VADDPS      Y8, Y11, Y11
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0x4e, Y5, Y8
+	VFMADD213PS Y8, Y0, Y5
+	VMOVUPS     Y5, 192(SP)
+	VMULPS      Y5, Y5, Y8
+	VADDPS      Y8, Y11, Y11
+	VMAXPS      Y8, Y12, Y12
+	VPERMILPS   $0x4e, Y3, Y8
+	VFMADD213PS Y8, Y0, Y3
+	VMOVUPS     Y3, 224(SP)
+	VMULPS      Y3, Y3, Y8
+	VADDPS      Y8, Y11, Y11
+	VMAXPS      Y8, Y12, Y12
+	VMOVUPS     256(DX)(R10*4), Y2
+	VMOVUPS     256(SI)(R10*4), Y8
+	VFMADD132PS 256(BX)(R10*4), Y8, Y2
+	VMOVUPS     288(DX)(R10*4), Y10
+	VMOVUPS     288(SI)(R10*4), Y8
+	VFMADD132PS 288(BX)(R10*4), Y8, Y10
+	VMOVUPS     320(DX)(R10*4), Y9
+	VMOVUPS     320(SI)(R10*4), Y8
+	VFMADD132PS 320(BX)(R10*4), Y8, Y9
+	VMOVUPS     352(DX)(R10*4), Y4
+	VMOVUPS     352(SI)(R10*4), Y8
+	VFMADD132PS 352(BX)(R10*4), Y8, Y4
+	VMOVUPS     384(DX)(R10*4), Y7
+	VMOVUPS     384(SI)(R10*4), Y8
+	VFMADD132PS 384(BX)(R10*4), Y8, Y7
+	VMOVUPS     416(DX)(R10*4), Y6
+	VMOVUPS     416(SI)(R10*4), Y8
+	VFMADD132PS 416(BX)(R10*4), Y8, Y6
+	VMOVUPS     448(DX)(R10*4), Y5
+	VMOVUPS     448(SI)(R10*4), Y8
+	VFMADD132PS 448(BX)(R10*4), Y8, Y5
+	VMOVUPS     480(DX)(R10*4), Y3
+	VMOVUPS     480(SI)(R10*4), Y8
+	VFMADD132PS 480(BX)(R10*4), Y8, Y3
+	VSUBPS      Y10, Y2, Y8
+	VADDPS      Y10, Y2, Y2
+	VSUBPS      Y4, Y9, Y10
+	VADDPS      Y4, Y9, Y9
+	VSUBPS      Y6, Y7, Y4
+	VADDPS      Y6, Y7, Y7
+	VSUBPS      Y3, Y5, Y6
+	VADDPS      Y3, Y5, Y5
+	VSUBPS      Y9, Y2, Y3
+	VADDPS      Y9, Y2, Y2
+	VSUBPS      Y10, Y8, Y9
+	VADDPS      Y10, Y8, Y8
+	VSUBPS      Y5, Y7, Y10
+	VADDPS      Y5, Y7, Y7
+	VSUBPS      Y6, Y4, Y5
+	VADDPS      Y6, Y4, Y4
+	VSUBPS      Y7, Y2, Y6
+	VADDPS      Y7, Y2, Y2
+	VSUBPS      Y4, Y8, Y7
+	VADDPS      Y4, Y8, Y8
+	VSUBPS      Y10, Y3, Y4
+	VADDPS      Y10, Y3, Y3
+	VSUBPS      Y5, Y9, Y10
+	VADDPS      Y5, Y9, Y9
+	VPERMILPS   $0x4e, Y2, Y5
+	VFMADD213PS Y5, Y0, Y2
+	VMULPS      Y2, Y2, Y5
+	VADDPS      Y5, Y11, Y11
+	VMAXPS      Y5, Y12, Y12
+	VPERMILPS   $0x4e, Y8, Y5
+	VFMADD213PS Y5, Y0, Y8
+	VMULPS      Y8, Y8, Y5
+	VADDPS      Y5, Y11, Y11
+	VMAXPS      Y5, Y12, Y12
+	VPERMILPS   $0x4e, Y3, Y5
+	VFMADD213PS Y5, Y0, Y3
+	VMULPS      Y3, Y3, Y5
+	VADDPS      Y5, Y11, Y11
+	VMAXPS      Y5, Y12, Y12
+	VPERMILPS   $0x4e, Y9, Y5
+	VFMADD213PS Y5, Y0, Y9
+	VMULPS      Y9, Y9, Y5
+	VADDPS      Y5, Y11, Y11
+	VMAXPS      Y5, Y12, Y12
+	VPERMILPS   $0x4e, Y6, Y5
+	VFMADD213PS Y5, Y0, Y6
+	VMULPS      Y6, Y6, Y5
+	VADDPS      Y5, Y11, Y11
+	VMAXPS      Y5, Y12, Y12
+	VPERMILPS   $0x4e, Y7, Y5
+	VFMADD213PS Y5, Y0, Y7
+	VMULPS      Y7, Y7, Y5
+	VADDPS      Y5, Y11, Y11
+	VMAXPS      Y5, Y12, Y12
+	VPERMILPS   $0x4e, Y4, Y5
+	VFMADD213PS Y5, Y0, Y4
+	VMULPS      Y4, Y4, Y5
+	VADDPS      Y5, Y11, Y11
+	VMAXPS      Y5, Y12, Y12
+	VPERMILPS   $0x4e, Y10, Y5
+	VFMADD213PS Y5, Y0, Y10
+	VMULPS      Y10, Y10, Y5
+	VADDPS      Y5, Y11, Y11
+	VMAXPS      Y5, Y12, Y12
+	VMULPS      c31<>+0(SB), Y12, Y12
+	VPERMILPS   $0xb1, Y11, Y5
+	VADDPS      Y5, Y11, Y11
+	VPERM2F128  $0x01, Y11, Y11, Y5
+	VADDPS      Y5, Y11, Y11
+	VMOVUPS     c32<>+0(SB), Y5
+	VFMADD132PS c33<>+0(SB), Y5, Y11
+	VMAXPS      Y11, Y12, Y12
+	VPERM2F128  $0x01, Y12, Y12, Y5
+	VMAXPS      Y5, Y12, Y12
+	VPERMILPS   $0x4e, Y12, Y5
+	VMAXPS      Y5, Y12, Y12
+	VPERMILPS   $0xb1, Y12, Y5
+	VMAXPS      Y5, Y12, Y12
+	VRSQRTPS    Y12, Y12
+	VMOVSS      c34<>+0(SB), X5
+	VDIVSS      X12, X5, X5
+	VMOVSS      X5, 128(R9)
+	VFMADD213PS Y1, Y12, Y2
+	VCVTPS2DQ   Y2, Y2
+	VFMADD213PS Y1, Y12, Y8
+	VCVTPS2DQ   Y8, Y8
+	VFMADD213PS Y1, Y12, Y3
+	VCVTPS2DQ   Y3, Y3
+	VFMADD213PS Y1, Y12, Y9
+	VCVTPS2DQ   Y9, Y9
+	VFMADD213PS Y1, Y12, Y6
+	VCVTPS2DQ   Y6, Y6
+	VFMADD213PS Y1, Y12, Y7
+	VCVTPS2DQ   Y7, Y7
+	VFMADD213PS Y1, Y12, Y4
+	VCVTPS2DQ   Y4, Y4
+	VFMADD213PS Y1, Y12, Y10
+	VCVTPS2DQ   Y10, Y10
+	VPACKSSDW   Y8, Y2, Y2
+	VPACKSSDW   Y9, Y3, Y3
+	VPACKUSWB   Y3, Y2, Y2
+	VMOVUPS     Y2, 64(R9)
+	VPACKSSDW   Y7, Y6, Y6
+	VPACKSSDW   Y10, Y4, Y4
+	VPACKUSWB   Y4, Y6, Y6
+	VMOVUPS     Y6, 96(R9)
+	VMOVUPS     (SP), Y2
+	VFMADD213PS Y1, Y12, Y2
+	VCVTPS2DQ   Y2, Y2
+	VMOVUPS     32(SP), Y8
+	VFMADD213PS Y1, Y12, Y8
+	VCVTPS2DQ   Y8, Y8
+	VMOVUPS     64(SP), Y3
+	VFMADD213PS Y1, Y12, Y3
+	VCVTPS2DQ   Y3, Y3
+	VMOVUPS     96(SP), Y9
+	VFMADD213PS Y1, Y12, Y9
+	VCVTPS2DQ   Y9, Y9
+	VMOVUPS     128(SP), Y6
+	VFMADD213PS Y1, Y12, Y6
+	VCVTPS2DQ   Y6, Y6
+	VMOVUPS     160(SP), Y7
+	VFMADD213PS Y1, Y12, Y7
+	VCVTPS2DQ   Y7, Y7
+	VMOVUPS     192(SP), Y4
+	VFMADD213PS Y1, Y12, Y4
+	VCVTPS2DQ   Y4, Y4
+	VMOVUPS     224(SP), Y10
+	VFMADD213PS Y1, Y12, Y10
+	VCVTPS2DQ   Y10, Y10
+	VPACKSSDW   Y8, Y2, Y2
+	VPACKSSDW   Y9, Y3, Y3
+	VPACKUSWB   Y3, Y2, Y2
+	VMOVUPS     Y2, (R9)
+	VPACKSSDW   Y7, Y6, Y6
+	VPACKSSDW   Y10, Y4, Y4
+	VPACKUSWB   Y4, Y6, Y6
+	VMOVUPS     Y6, 32(R9)
+	ADDQ        $0x00000084, R9
+	ADDQ        $0x00000080, R10
+	CMPQ        R10, DI
+	JLT         l320
+	ADDQ        CX, AX
+	LEAQ        (DX)(DI*4), DX
+	DECQ        R8
+	JNZ         l319
+	VZEROUPPER
+	RET
+
+// func geluAVX2(dst []float32, src []float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·geluAVX2(SB), NOSPLIT, $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	VMOVUPS c35<>+0(SB), Y0
+	VMOVUPS c36<>+0(SB), Y1
+	VMOVUPS c37<>+0(SB), Y2
+	VMOVUPS c38<>+0(SB), Y3
+	VMOVUPS c39<>+0(SB), Y4
+	VMOVUPS c40<>+0(SB), Y5
+	VMOVUPS c41<>+0(SB), Y6
+	VMOVUPS c15<>+0(SB), Y7
+	VMOVUPS c42<>+0(SB), Y8
+	VXORPS  X14, X14, X14
+	MOVQ    src_len+32(FP), DX
+	XORQ    BX, BX
+
+l321:
+	PREFETCHT1  4096(CX)(BX*4)
+	VMOVUPS     (CX)(BX*4), Y13
+	VANDPS      c43<>+0(SB), Y13, Y9
+	VMINPS      Y7, Y9, Y9
+	VMOVUPS     c17<>+0(SB), Y10
+	VFMADD231PS Y8, Y9, Y10
+	VPERMPS     Y6, Y10, Y11
+	VPERMPS     Y5, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y4, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y3, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y2, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y1, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y0, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VMAXPS      Y13, Y14, Y13
+	VSUBPS      Y11, Y13, Y13
+	VMOVUPS     Y13, (AX)(BX*4)
+	PREFETCHT1  4128(CX)(BX*4)
+	VMOVUPS     32(CX)(BX*4), Y13
+	VANDPS      c43<>+0(SB), Y13, Y9
+	VMINPS      Y7, Y9, Y9
+	VMOVUPS     c17<>+0(SB), Y10
+	VFMADD231PS Y8, Y9, Y10
+	VPERMPS     Y6, Y10, Y11
+	VPERMPS     Y5, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y4, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y3, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y2, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y1, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y0, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VMAXPS      Y13, Y14, Y13
+	VSUBPS      Y11, Y13, Y13
+	VMOVUPS     Y13, 32(AX)(BX*4)
+	ADDQ        $0x00000010, BX
+	CMPQ        BX, DX
+	JLT         l321
+	VZEROUPPER
+	RET
+
+DATA c35<>+0(SB)/8, $0x397ab4a52f4aac20
+DATA c35<>+8(SB)/8, $0xbe8aa551bc1255d7
+DATA c35<>+16(SB)/8, $0x3facfda03e49684e
+DATA c35<>+24(SB)/8, $0x3e3b60603f5d92fa
+DATA c35<>+32(SB)/8, $0x397ab4a52f4aac20
+DATA c35<>+40(SB)/8, $0xbe8aa551bc1255d7
+DATA c35<>+48(SB)/8, $0x3facfda03e49684e
+DATA c35<>+56(SB)/8, $0x3e3b60603f5d92fa
+GLOBL c35<>(SB), RODATA|NOPTR, $64
+
+DATA c36<>+0(SB)/8, $0x3efeac4a3efffffe
+DATA c36<>+8(SB)/8, $0x3fae9e673f08626f
+DATA c36<>+16(SB)/8, $0xbfde77283ebeb205
+DATA c36<>+24(SB)/8, $0xbe4b2694bf86df69
+DATA c36<>+32(SB)/8, $0x3efeac4a3efffffe
+DATA c36<>+40(SB)/8, $0x3fae9e673f08626f
+DATA c36<>+48(SB)/8, $0xbfde77283ebeb205
+DATA c36<>+56(SB)/8, $0xbe4b2694bf86df69
+GLOBL c36<>(SB), RODATA|NOPTR, $64
+
+DATA c37<>+0(SB)/8, $0xbec6427ebecc41e5
+DATA c37<>+8(SB)/8, $0xbfc5f980bee00c40
+DATA c37<>+16(SB)/8, $0x3f703f9fbf2c2c59
+DATA c37<>+24(SB)/8, $0x3db7e6e83f0976c7
+DATA c37<>+32(SB)/8, $0xbec6427ebecc41e5
+DATA c37<>+40(SB)/8, $0xbfc5f980bee00c40
+DATA c37<>+48(SB)/8, $0x3f703f9fbf2c2c59
+DATA c37<>+56(SB)/8, $0x3db7e6e83f0976c7
+GLOBL c37<>(SB), RODATA|NOPTR, $64
+
+DATA c38<>+0(SB)/8, $0xbcea0da9b804ee85
+DATA c38<>+8(SB)/8, $0x3f4b6d1bba8e2a36
+DATA c38<>+16(SB)/8, $0xbe8b5cc13ec53ef9
+DATA c38<>+24(SB)/8, $0xbcb1e51bbe16156c
+DATA c38<>+32(SB)/8, $0xbcea0da9b804ee85
+DATA c38<>+40(SB)/8, $0x3f4b6d1bba8e2a36
+DATA c38<>+48(SB)/8, $0xbe8b5cc13ec53ef9
+DATA c38<>+56(SB)/8, $0xbcb1e51bbe16156c
+GLOBL c38<>(SB), RODATA|NOPTR, $64
+
+DATA c39<>+0(SB)/8, $0x3ddaca2a3d88a46d
+DATA c39<>+8(SB)/8, $0xbe5b09a33de13fd6
+DATA c39<>+16(SB)/8, $0x3d37157ebdda3cdb
+DATA c39<>+24(SB)/8, $0x3b41ea6d3cb91177
+DATA c39<>+32(SB)/8, $0x3ddaca2a3d88a46d
+DATA c39<>+40(SB)/8, $0xbe5b09a33de13fd6
+DATA c39<>+48(SB)/8, $0x3d37157ebdda3cdb
+DATA c39<>+56(SB)/8, $0x3b41ea6d3cb91177
+GLOBL c39<>(SB), RODATA|NOPTR, $64
+
+DATA c40<>+0(SB)/8, $0xbd0431d3ba53ff99
+DATA c40<>+8(SB)/8, $0x3cf25968bd294a99
+DATA c40<>+16(SB)/8, $0xbb810bc93c703d11
+DATA c40<>+24(SB)/8, $0xb961d0e7baf44c75
+DATA c40<>+32(SB)/8, $0xbd0431d3ba53ff99
+DATA c40<>+40(SB)/8, $0x3cf25968bd294a99
+DATA c40<>+48(SB)/8, $0xbb810bc93c703d11
+DATA c40<>+56(SB)/8, $0xb961d0e7baf44c75
+GLOBL c40<>(SB), RODATA|NOPTR, $64
+
+DATA c41<>+0(SB)/8, $0x3b1354b3bc0fd8a8
+DATA c41<>+8(SB)/8, $0xbada86033b9f2299
+DATA c41<>+16(SB)/8, $0x39186af7ba544562
+DATA c41<>+24(SB)/8, $0x36db72133886d027
+DATA c41<>+32(SB)/8, $0x3b1354b3bc0fd8a8
+DATA c41<>+40(SB)/8, $0xbada86033b9f2299
+DATA c41<>+48(SB)/8, $0x39186af7ba544562
+DATA c41<>+56(SB)/8, $0x36db72133886d027
+GLOBL c41<>(SB), RODATA|NOPTR, $64
+
+DATA c42<>+0(SB)/8, $0x3fab33333fab3333
+DATA c42<>+8(SB)/8, $0x3fab33333fab3333
+DATA c42<>+16(SB)/8, $0x3fab33333fab3333
+DATA c42<>+24(SB)/8, $0x3fab33333fab3333
+DATA c42<>+32(SB)/8, $0x3fab33333fab3333
+DATA c42<>+40(SB)/8, $0x3fab33333fab3333
+DATA c42<>+48(SB)/8, $0x3fab33333fab3333
+DATA c42<>+56(SB)/8, $0x3fab33333fab3333
+GLOBL c42<>(SB), RODATA|NOPTR, $64
+
+DATA c43<>+0(SB)/8, $0x7fffffff7fffffff
+DATA c43<>+8(SB)/8, $0x7fffffff7fffffff
+DATA c43<>+16(SB)/8, $0x7fffffff7fffffff
+DATA c43<>+24(SB)/8, $0x7fffffff7fffffff
+DATA c43<>+32(SB)/8, $0x7fffffff7fffffff
+DATA c43<>+40(SB)/8, $0x7fffffff7fffffff
+DATA c43<>+48(SB)/8, $0x7fffffff7fffffff
+DATA c43<>+56(SB)/8, $0x7fffffff7fffffff
+GLOBL c43<>(SB), RODATA|NOPTR, $64
+
+// func roughGELUAVX2(dst []float32, src []float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·roughGELUAVX2(SB), NOSPLIT, $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	VMOVUPS c44<>+0(SB), Y0
+	VMOVUPS c45<>+0(SB), Y1
+	VMOVUPS c46<>+0(SB), Y2
+	VMOVUPS c47<>+0(SB), Y3
+	VMOVUPS c21<>+0(SB), Y4
+	VMOVUPS c48<>+0(SB), Y5
+	VXORPS  X11, X11, X11
+	MOVQ    src_len+32(FP), DX
+	XORQ    BX, BX
+
+l322:
+	PREFETCHT1  4096(CX)(BX*4)
+	VMOVUPS     (CX)(BX*4), Y10
+	VANDPS      c43<>+0(SB), Y10, Y6
+	VMINPS      Y4, Y6, Y6
+	VMOVUPS     c17<>+0(SB), Y7
+	VFMADD231PS Y5, Y6, Y7
+	VPERMPS     Y3, Y7, Y8
+	VPERMPS     Y2, Y7, Y9
+	VFMADD213PS Y9, Y6, Y8
+	VPERMPS     Y1, Y7, Y9
+	VFMADD213PS Y9, Y6, Y8
+	VPERMPS     Y0, Y7, Y9
+	VFMADD213PS Y9, Y6, Y8
+	VMAXPS      Y10, Y11, Y10
+	VSUBPS      Y8, Y10, Y10
+	VMOVUPS     Y10, (AX)(BX*4)
+	PREFETCHT1  4128(CX)(BX*4)
+	VMOVUPS     32(CX)(BX*4), Y10
+	VANDPS      c43<>+0(SB), Y10, Y6
+	VMINPS      Y4, Y6, Y6
+	VMOVUPS     c17<>+0(SB), Y7
+	VFMADD231PS Y5, Y6, Y7
+	VPERMPS     Y3, Y7, Y8
+	VPERMPS     Y2, Y7, Y9
+	VFMADD213PS Y9, Y6, Y8
+	VPERMPS     Y1, Y7, Y9
+	VFMADD213PS Y9, Y6, Y8
+	VPERMPS     Y0, Y7, Y9
+	VFMADD213PS Y9, Y6, Y8
+	VMAXPS      Y10, Y11, Y10
+	VSUBPS      Y8, Y10, Y10
+	VMOVUPS     Y10, 32(AX)(BX*4)
+	ADDQ        $0x00000010, BX
+	CMPQ        BX, DX
+	JLT         l322
+	VZEROUPPER
+	RET
+
+DATA c44<>+0(SB)/8, $0xbb63fbe8b688ba62
+DATA c44<>+8(SB)/8, $0x3e98f2263cdd67ca
+DATA c44<>+16(SB)/8, $0x3ef5d0da3f14e580
+DATA c44<>+24(SB)/8, $0x3d57dc8d3e55c4bf
+DATA c44<>+32(SB)/8, $0xbb63fbe8b688ba62
+DATA c44<>+40(SB)/8, $0x3e98f2263cdd67ca
+DATA c44<>+48(SB)/8, $0x3ef5d0da3f14e580
+DATA c44<>+56(SB)/8, $0x3d57dc8d3e55c4bf
+GLOBL c44<>(SB), RODATA|NOPTR, $64
+
+DATA c45<>+0(SB)/8, $0x3f0753ac3f001c79
+DATA c45<>+8(SB)/8, $0xbdc057de3ee3c90b
+DATA c45<>+16(SB)/8, $0xbecf2126bf02cd76
+DATA c45<>+24(SB)/8, $0xbd0f6f9ebe206a8b
+DATA c45<>+32(SB)/8, $0x3f0753ac3f001c79
+DATA c45<>+40(SB)/8, $0xbdc057de3ee3c90b
+DATA c45<>+48(SB)/8, $0xbecf2126bf02cd76
+DATA c45<>+56(SB)/8, $0xbd0f6f9ebe206a8b
+GLOBL c45<>(SB), RODATA|NOPTR, $64
+
+DATA c46<>+0(SB)/8, $0xbef8c7d4becffa48
+DATA c46<>+8(SB)/8, $0xbd5a8120bed2d3f1
+DATA c46<>+16(SB)/8, $0x3deb82723e1bbcf1
+DATA c46<>+24(SB)/8, $0x3bfedf4c3d216a05
+DATA c46<>+32(SB)/8, $0xbef8c7d4becffa48
+DATA c46<>+40(SB)/8, $0xbd5a8120bed2d3f1
+DATA c46<>+48(SB)/8, $0x3deb82723e1bbcf1
+DATA c46<>+56(SB)/8, $0x3bfedf4c3d216a05
+GLOBL c46<>(SB), RODATA|NOPTR, $64
+
+DATA c47<>+0(SB)/8, $0x3df43d293d2011d5
+DATA c47<>+8(SB)/8, $0x3c9785e53dc9af06
+DATA c47<>+16(SB)/8, $0xbc347289bc7ae800
+DATA c47<>+24(SB)/8, $0xba175746bb59a6b0
+DATA c47<>+32(SB)/8, $0x3df43d293d2011d5
+DATA c47<>+40(SB)/8, $0x3c9785e53dc9af06
+DATA c47<>+48(SB)/8, $0xbc347289bc7ae800
+DATA c47<>+56(SB)/8, $0xba175746bb59a6b0
+GLOBL c47<>(SB), RODATA|NOPTR, $64
+
+DATA c48<>+0(SB)/8, $0x3fd50c843fd50c84
+DATA c48<>+8(SB)/8, $0x3fd50c843fd50c84
+DATA c48<>+16(SB)/8, $0x3fd50c843fd50c84
+DATA c48<>+24(SB)/8, $0x3fd50c843fd50c84
+DATA c48<>+32(SB)/8, $0x3fd50c843fd50c84
+DATA c48<>+40(SB)/8, $0x3fd50c843fd50c84
+DATA c48<>+48(SB)/8, $0x3fd50c843fd50c84
+DATA c48<>+56(SB)/8, $0x3fd50c843fd50c84
+GLOBL c48<>(SB), RODATA|NOPTR, $64
+
+// func geluBackwardAVX2(grad []float32, src []float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·geluBackwardAVX2(SB), NOSPLIT, $0-48
+	MOVQ    grad_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	VMOVUPS c49<>+0(SB), Y0
+	VMOVUPS c50<>+0(SB), Y1
+	VMOVUPS c51<>+0(SB), Y2
+	VMOVUPS c52<>+0(SB), Y3
+	VMOVUPS c53<>+0(SB), Y4
+	VMOVUPS c54<>+0(SB), Y5
+	VMOVUPS c55<>+0(SB), Y6
+	VMOVUPS c15<>+0(SB), Y7
+	VMOVUPS c42<>+0(SB), Y8
+	MOVQ    src_len+32(FP), DX
+	XORQ    BX, BX
+
+l323:
+	PREFETCHT1  4096(CX)(BX*4)
+	VMOVUPS     (CX)(BX*4), Y13
+	VANDPS      c43<>+0(SB), Y13, Y9
+	VMINPS      Y7, Y9, Y9
+	VMOVUPS     c17<>+0(SB), Y10
+	VFMADD231PS Y8, Y9, Y10
+	VPERMPS     Y6, Y10, Y11
+	VPERMPS     Y5, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y4, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y3, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y2, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y1, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VPERMPS     Y0, Y10, Y12
+	VFMADD213PS Y12, Y9, Y11
+	VANDPS      c28<>+0(SB), Y13, Y13
+	VXORPS      Y13, Y11, Y11
+	VADDPS      c29<>+0(SB), Y11, Y11
+	VMULPS      (AX)(BX*4), Y11, Y11
+	VMOVUPS     Y11, (AX)(BX*4)
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, DX
+	JLT         l323
+	VZEROUPPER
+	RET
+
+DATA c49<>+0(SB)/8, $0x394430ddb08ebc2c
+DATA c49<>+8(SB)/8, $0xbef88db83d8c7f7f
+DATA c49<>+16(SB)/8, $0x3fdfbfc5bfd21439
+DATA c49<>+24(SB)/8, $0x3f98a4594031b315
+DATA c49<>+32(SB)/8, $0x394430ddb08ebc2c
+DATA c49<>+40(SB)/8, $0xbef88db83d8c7f7f
+DATA c49<>+48(SB)/8, $0x3fdfbfc5bfd21439
+DATA c49<>+56(SB)/8, $0x3f98a4594031b315
+GLOBL c49<>(SB), RODATA|NOPTR, $64
+
+DATA c50<>+0(SB)/8, $0x3f4bccb23f4c422e
+DATA c50<>+8(SB)/8, $0x4004a0783ee9d677
+DATA c50<>+16(SB)/8, $0xbf8b8e6c409d4c41
+DATA c50<>+24(SB)/8, $0xbf3f2c00c02daa57
+DATA c50<>+32(SB)/8, $0x3f4bccb23f4c422e
+DATA c50<>+40(SB)/8, $0x4004a0783ee9d677
+DATA c50<>+48(SB)/8, $0xbf8b8e6c409d4c41
+DATA c50<>+56(SB)/8, $0xbf3f2c00c02daa57
+GLOBL c50<>(SB), RODATA|NOPTR, $64
+
+DATA c51<>+0(SB)/8, $0x3bd95516b74447b1
+DATA c51<>+8(SB)/8, $0xbf9eae993f381fe5
+DATA c51<>+16(SB)/8, $0x3e94e0b5c084f432
+DATA c51<>+24(SB)/8, $0x3eac2e1c3fad74e5
+DATA c51<>+32(SB)/8, $0x3bd95516b74447b1
+DATA c51<>+40(SB)/8, $0xbf9eae993f381fe5
+DATA c51<>+48(SB)/8, $0x3e94e0b5c084f432
+DATA c51<>+56(SB)/8, $0x3eac2e1c3fad74e5
+GLOBL c51<>(SB), RODATA|NOPTR, $64
+
+DATA c52<>+0(SB)/8, $0xbe8dd068be881356
+DATA c52<>+8(SB)/8, $0x3e318fe5bf8b7c48
+DATA c52<>+16(SB)/8, $0x3c0b01013fe24e32
+DATA c52<>+24(SB)/8, $0xbda5c2c3beb9c110
+DATA c52<>+32(SB)/8, $0xbe8dd068be881356
+DATA c52<>+40(SB)/8, $0x3e318fe5bf8b7c48
+DATA c52<>+48(SB)/8, $0x3c0b01013fe24e32
+DATA c52<>+56(SB)/8, $0xbda5c2c3beb9c110
+GLOBL c52<>(SB), RODATA|NOPTR, $64
+
+DATA c53<>+0(SB)/8, $0x3b8edc87babf6334
+DATA c53<>+8(SB)/8, $0x3da48dd63f095dab
+DATA c53<>+16(SB)/8, $0xbc91cd8ebed23236
+DATA c53<>+24(SB)/8, $0x3c33e0703d60ddd8
+DATA c53<>+32(SB)/8, $0x3b8edc87babf6334
+DATA c53<>+40(SB)/8, $0x3da48dd63f095dab
+DATA c53<>+48(SB)/8, $0xbc91cd8ebed23236
+DATA c53<>+56(SB)/8, $0x3c33e0703d60ddd8
+GLOBL c53<>(SB), RODATA|NOPTR, $64
+
+DATA c54<>+0(SB)/8, $0x3d93846b3d867f2d
+DATA c54<>+8(SB)/8, $0xbcfaf936bdf1ae98
+DATA c54<>+16(SB)/8, $0x3b4ced063d4cce7c
+DATA c54<>+24(SB)/8, $0xba5094b5bb91d4a4
+DATA c54<>+32(SB)/8, $0x3d93846b3d867f2d
+DATA c54<>+40(SB)/8, $0xbcfaf936bdf1ae98
+DATA c54<>+48(SB)/8, $0x3b4ced063d4cce7c
+DATA c54<>+56(SB)/8, $0xba5094b5bb91d4a4
+GLOBL c54<>(SB), RODATA|NOPTR, $64
+
+DATA c55<>+0(SB)/8, $0xbc9bb12dbc3f9ffa
+DATA c55<>+8(SB)/8, $0x3b451d973c228fb5
+DATA c55<>+16(SB)/8, $0xb93a3974bb24cdb8
+DATA c55<>+24(SB)/8, $0x37c9e363391e4729
+DATA c55<>+32(SB)/8, $0xbc9bb12dbc3f9ffa
+DATA c55<>+40(SB)/8, $0x3b451d973c228fb5
+DATA c55<>+48(SB)/8, $0xb93a3974bb24cdb8
+DATA c55<>+56(SB)/8, $0x37c9e363391e4729
+GLOBL c55<>(SB), RODATA|NOPTR, $64
+
+// func aboveAVX2(hits []struct{Mask uint32; Col uint16; Row uint16}, s []float32, ld int, rowLimit []float32, colLimit []float32) int
+// Requires: AVX, AVX2
+TEXT ·aboveAVX2(SB), NOSPLIT, $0-112
+	MOVQ    hits_base+0(FP), AX
+	MOVQ    s_base+24(FP), CX
+	MOVQ    ld+48(FP), DX
+	MOVQ    rowLimit_base+56(FP), BX
+	MOVQ    colLimit_base+80(FP), SI
+	MOVQ    colLimit_len+88(FP), R10
+	XORQ    DI, DI
+	XORL    R8, R8
+	VMOVUPS c56<>+0(SB), Y0
+	MOVQ    rowLimit_len+64(FP), R9
+	MOVQ    R9, R11
+
+l324:
+	VBROADCASTSS (BX), Y1
+	XORQ         R12, R12
+
+l325:
+	VADDPS    (SI)(R12*4), Y1, Y2
+	VCMPPS    $0x11, (CX)(R12*4), Y2, Y2
+	VADDPS    32(SI)(R12*4), Y1, Y3
+	VCMPPS    $0x11, 32(CX)(R12*4), Y3, Y3
+	VADDPS    64(SI)(R12*4), Y1, Y4
+	VCMPPS    $0x11, 64(CX)(R12*4), Y4, Y4
+	VADDPS    96(SI)(R12*4), Y1, Y5
+	VCMPPS    $0x11, 96(CX)(R12*4), Y5, Y5
+	VPACKSSDW Y3, Y2, Y2
+	VPACKSSDW Y5, Y4, Y4
+	VPACKSSWB Y4, Y2, Y2
+	VPERMD    Y2, Y0, Y2
+	VPMOVMSKB Y2, R9
+	MOVL      R9, (AX)(DI*8)
+	MOVL      R8, 4(AX)(DI*8)
+	ADDL      $0x20, R8
+	NEGL      R9
+	ADCQ      $0x00, DI
+	ADDQ      $0x00000020, R12
+	CMPQ      R12, R10
+	JLT       l325
+	ORL       $0x0000ffff, R8
+	INCL      R8
+	ADDQ      $0x04, BX
+	LEAQ      (CX)(DX*4), CX
+	DECQ      R11
+	JNZ       l324
+	MOVQ      DI, ret+104(FP)
+	VZEROUPPER
+	RET
+
+DATA c56<>+0(SB)/8, $0x0000000400000000
+DATA c56<>+8(SB)/8, $0x0000000500000001
+DATA c56<>+16(SB)/8, $0x0000000600000002
+DATA c56<>+24(SB)/8, $0x0000000700000003
+DATA c56<>+32(SB)/8, $0x0000000800000004
+DATA c56<>+40(SB)/8, $0x0000000900000005
+DATA c56<>+48(SB)/8, $0x0000000a00000006
+DATA c56<>+56(SB)/8, $0x0000000b00000007
+GLOBL c56<>(SB), RODATA|NOPTR, $64
+
+// func leakAVX2(x []float32, gate []float32, slope float32)
+// Requires: AVX
+TEXT ·leakAVX2(SB), NOSPLIT, $0-52
+	MOVQ         x_base+0(FP), AX
+	MOVQ         gate_base+24(FP), CX
+	VBROADCASTSS slope+48(FP), Y0
+	VMOVUPS      c34<>+0(SB), Y1
+	MOVQ         x_len+8(FP), DX
+	XORQ         BX, BX
+
+l326:
+	VMOVUPS   (CX)(BX*4), Y2
+	VBLENDVPS Y2, Y0, Y1, Y2
+	VMULPS    (AX)(BX*4), Y2, Y2
+	VMOVUPS   Y2, (AX)(BX*4)
+	VMOVUPS   32(CX)(BX*4), Y2
+	VBLENDVPS Y2, Y0, Y1, Y2
+	VMULPS    32(AX)(BX*4), Y2, Y2
+	VMOVUPS   Y2, 32(AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, DX
+	JLT       l326
+	VZEROUPPER
+	RET
+
+// func fetchAVX2(table []float32, width int, rows []int32)
+// Requires: MMX+
+TEXT ·fetchAVX2(SB), NOSPLIT, $0-56
+	MOVQ width+24(FP), AX
+	MOVQ table_base+0(FP), CX
+	MOVQ rows_base+32(FP), DX
+	MOVQ rows_len+40(FP), BX
+
+l327:
+	MOVLQSX (DX), SI
+	IMULQ   AX, SI
+	SHLQ    $0x02, SI
+	ADDQ    CX, SI
+	XORQ    DI, DI
+
+l328:
+	PREFETCHT0 (SI)(DI*4)
+	ADDQ       $0x00000010, DI
+	CMPQ       DI, AX
+	JLT        l328
+	ADDQ       $0x04, DX
+	DECQ       BX
+	JNZ        l327
+	RET
+
+// func gatherAVX2(dst []float32, table []float32, rows []int32, weights []float32)
+// Requires: AVX, FMA3
+TEXT ·gatherAVX2(SB), NOSPLIT, $0-96
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   weights_base+72(FP), DX
+	VXORPS X0, X0, X0
+	XORQ   BX, BX
+
+l329:
+	VMOVUPS Y0, (AX)(BX*4)
+	ADDQ    $0x00000008, BX
+	CMPQ    BX, CX
+	JLT     l329
+	MOVQ    table_base+24(FP), BX
+	MOVQ    rows_base+48(FP), SI
+	MOVQ    rows_len+56(FP), DI
+
+l330:
+	MOVLQSX      (SI), R8
+	IMULQ        CX, R8
+	SHLQ         $0x02, R8
+	ADDQ         BX, R8
+	VBROADCASTSS (DX), Y1
+	ADDQ         $0x04, DX
+	XORQ         R9, R9
+
+l331:
+	VMOVUPS     (AX)(R9*4), Y0
+	VFMADD231PS (R8)(R9*4), Y1, Y0
+	VMOVUPS     Y0, (AX)(R9*4)
+	ADDQ        $0x00000008, R9
+	CMPQ        R9, CX
+	JLT         l331
+	ADDQ        $0x04, SI
+	DECQ        DI
+	JNZ         l330
+	VZEROUPPER
+	RET
+
+// func scatterAVX2(src []float32, table []float32, rows []int32)
+// Requires: AVX
+TEXT ·scatterAVX2(SB), NOSPLIT, $0-72
+	MOVQ src_base+0(FP), AX
+	MOVQ src_len+8(FP), CX
+	MOVQ table_base+24(FP), DX
+	MOVQ rows_base+48(FP), BX
+	MOVQ rows_len+56(FP), SI
+
+l332:
+	MOVLQSX (BX), DI
+	IMULQ   CX, DI
+	SHLQ    $0x02, DI
+	ADDQ    DX, DI
+	XORQ    R8, R8
+
+l333:
+	VMOVUPS (AX)(R8*4), Y0
+	VADDPS  (DI)(R8*4), Y0, Y0
+	VMOVUPS Y0, (DI)(R8*4)
+	ADDQ    $0x00000008, R8
+	CMPQ    R8, CX
+	JLT     l333
+	ADDQ    $0x04, BX
+	DECQ    SI
+	JNZ     l332
+	VZEROUPPER
+	RET
+
+// func contrastAVX2(hidden []float32, grad []float32, table []float32, rows []int32, signs []float32, rate float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·contrastAVX2(SB), NOSPLIT, $0-124
+	MOVQ         hidden_base+0(FP), AX
+	MOVQ         hidden_len+8(FP), CX
+	MOVQ         rows_base+72(FP), DX
+	VBROADCASTSS rate+120(FP), Y0
+	XORQ         BX, BX
+
+l334:
+	MOVLQSX (DX)(BX*4), SI
+	IMULQ   CX, SI
+	SHLQ    $0x02, SI
+	ADDQ    table_base+48(FP), SI
+	VXORPS  Y3, Y3, Y3
+	MOVLQSX 4(DX)(BX*4), DI
+	IMULQ   CX, DI
+	SHLQ    $0x02, DI
+	ADDQ    table_base+48(FP), DI
+	VXORPS  Y4, Y4, Y4
+	MOVLQSX 8(DX)(BX*4), R8
+	IMULQ   CX, R8
+	SHLQ    $0x02, R8
+	ADDQ    table_base+48(FP), R8
+	VXORPS  Y5, Y5, Y5
+	MOVLQSX 12(DX)(BX*4), R9
+	IMULQ   CX, R9
+	SHLQ    $0x02, R9
+	ADDQ    table_base+48(FP), R9
+	VXORPS  Y6, Y6, Y6
+	MOVLQSX 16(DX)(BX*4), R10
+	IMULQ   CX, R10
+	SHLQ    $0x02, R10
+	ADDQ    table_base+48(FP), R10
+	VXORPS  Y7, Y7, Y7
+	MOVLQSX 20(DX)(BX*4), R11
+	IMULQ   CX, R11
+	SHLQ    $0x02, R11
+	ADDQ    table_base+48(FP), R11
+	VXORPS  Y8, Y8, Y8
+	XORQ    R12, R12
+
+l335:
+	VMOVUPS     (AX)(R12*4), Y9
+	VFMADD231PS (SI)(R12*4), Y9, Y3
+	VFMADD231PS (DI)(R12*4), Y9, Y4
+	VFMADD231PS (R8)(R12*4), Y9, Y5
+	VFMADD231PS (R9)(R12*4), Y9, Y6
+	VFMADD231PS (R10)(R12*4), Y9, Y7
+	VFMADD231PS (R11)(R12*4), Y9, Y8
+	ADDQ        $0x00000008, R12
+	CMPQ        R12, CX
+	JLT         l335
+	VHADDPS     Y4, Y3, Y3
+	VHADDPS     Y6, Y5, Y5
+	VHADDPS     Y8, Y7, Y7
+	VHADDPS     Y5, Y3, Y3
+	VHADDPS     Y7, Y7, Y7
+	VPERM2F128  $0x21, Y7, Y3, Y11
+	VBLENDPS    $0xf0, Y7, Y3, Y10
+	VADDPS      Y10, Y11, Y11
+	MOVQ        signs_base+96(FP), R12
+	VMOVQ       16(R12)(BX*4), X10
+	VMOVUPS     (R12)(BX*4), X12
+	VINSERTF128 $0x01, X10, Y12, Y12
+	VMULPS      c62<>+0(SB), Y12, Y10
+	VMULPS      Y10, Y11, Y11
+	VMINPS      c63<>+0(SB), Y11, Y11
+	VMAXPS      c61<>+0(SB), Y11, Y11
+	VMOVAPS     Y11, Y1
+	VADDPS      c17<>+0(SB), Y11, Y11
+	VSUBPS      c17<>+0(SB), Y11, Y2
+	VSUBPS      Y2, Y1, Y1
+	VMOVAPS     c60<>+0(SB), Y2
+	VFMADD213PS c59<>+0(SB), Y1, Y2
+	VFMADD213PS c58<>+0(SB), Y1, Y2
+	VFMADD213PS c57<>+0(SB), Y1, Y2
+	VPSLLD      $0x17, Y11, Y11
+	VPADDD      Y11, Y2, Y2
+	VADDPS      c34<>+0(SB), Y2, Y11
+	VMULPS      Y0, Y12, Y12
+	VDIVPS      Y11, Y12, Y11
+	VMOVUPS     c64<>+0(SB), Y3
+	VPERMPS     Y11, Y3, Y3
+	VMOVUPS     c65<>+0(SB), Y4
+	VPERMPS     Y11, Y4, Y4
+	VMOVUPS     c66<>+0(SB), Y5
+	VPERMPS     Y11, Y5, Y5
+	VMOVUPS     c67<>+0(SB), Y6
+	VPERMPS     Y11, Y6, Y6
+	VMOVUPS     c68<>+0(SB), Y7
+	VPERMPS     Y11, Y7, Y7
+	VMOVUPS     c69<>+0(SB), Y8
+	VPERMPS     Y11, Y8, Y8
+	MOVLQSX     24(DX)(BX*4), R12
+	IMULQ       CX, R12
+	SHLQ        $0x02, R12
+	ADDQ        table_base+48(FP), R12
+	XORQ        R13, R13
+
+l336:
+	PREFETCHT0 (R12)(R13*4)
+	ADDQ       $0x00000010, R13
+	CMPQ       R13, CX
+	JLT        l336
+	MOVLQSX    28(DX)(BX*4), R12
+	IMULQ      CX, R12
+	SHLQ       $0x02, R12
+	ADDQ       table_base+48(FP), R12
+	XORQ       R13, R13
+
+l337:
+	PREFETCHT0 (R12)(R13*4)
+	ADDQ       $0x00000010, R13
+	CMPQ       R13, CX
+	JLT        l337
+	MOVLQSX    32(DX)(BX*4), R12
+	IMULQ      CX, R12
+	SHLQ       $0x02, R12
+	ADDQ       table_base+48(FP), R12
+	XORQ       R13, R13
+
+l338:
+	PREFETCHT0 (R12)(R13*4)
+	ADDQ       $0x00000010, R13
+	CMPQ       R13, CX
+	JLT        l338
+	MOVLQSX    36(DX)(BX*4), R12
+	IMULQ      CX, R12
+	SHLQ       $0x02, R12
+	ADDQ       table_base+48(FP), R12
+	XORQ       R13, R13
+
+l339:
+	PREFETCHT0 (R12)(R13*4)
+	ADDQ       $0x00000010, R13
+	CMPQ       R13, CX
+	JLT        l339
+	MOVLQSX    40(DX)(BX*4), R12
+	IMULQ      CX, R12
+	SHLQ       $0x02, R12
+	ADDQ       table_base+48(FP), R12
+	XORQ       R13, R13
+
+l340:
+	PREFETCHT0 (R12)(R13*4)
+	ADDQ       $0x00000010, R13
+	CMPQ       R13, CX
+	JLT        l340
+	MOVLQSX    44(DX)(BX*4), R12
+	IMULQ      CX, R12
+	SHLQ       $0x02, R12
+	ADDQ       table_base+48(FP), R12
+	XORQ       R13, R13
+
+l341:
+	PREFETCHT0 (R12)(R13*4)
+	ADDQ       $0x00000010, R13
+	CMPQ       R13, CX
+	JLT        l341
+	MOVQ       grad_base+24(FP), R12
+	XORQ       R13, R13
+
+l342:
+	VMOVUPS     (AX)(R13*4), Y9
+	VXORPS      Y10, Y10, Y10
+	VMOVUPS     (SI)(R13*4), Y11
+	VFMADD231PS Y11, Y3, Y10
+	VFMADD231PS Y9, Y3, Y11
+	VMOVUPS     Y11, (SI)(R13*4)
+	VMOVUPS     (DI)(R13*4), Y11
+	VFMADD231PS Y11, Y4, Y10
+	VFMADD231PS Y9, Y4, Y11
+	VMOVUPS     Y11, (DI)(R13*4)
+	VMOVUPS     (R8)(R13*4), Y11
+	VFMADD231PS Y11, Y5, Y10
+	VFMADD231PS Y9, Y5, Y11
+	VMOVUPS     Y11, (R8)(R13*4)
+	VMOVUPS     (R9)(R13*4), Y11
+	VFMADD231PS Y11, Y6, Y10
+	VFMADD231PS Y9, Y6, Y11
+	VMOVUPS     Y11, (R9)(R13*4)
+	VMOVUPS     (R10)(R13*4), Y11
+	VFMADD231PS Y11, Y7, Y10
+	VFMADD231PS Y9, Y7, Y11
+	VMOVUPS     Y11, (R10)(R13*4)
+	VMOVUPS     (R11)(R13*4), Y11
+	VFMADD231PS Y11, Y8, Y10
+	VFMADD231PS Y9, Y8, Y11
+	VMOVUPS     Y11, (R11)(R13*4)
+	VADDPS      Y10, Y9, Y9
+	VMOVUPS     Y9, (AX)(R13*4)
+	VADDPS      (R12)(R13*4), Y10, Y10
+	VMOVUPS     Y10, (R12)(R13*4)
+	ADDQ        $0x00000008, R13
+	CMPQ        R13, CX
+	JLT         l342
+	ADDQ        $0x06, BX
+	CMPQ        BX, signs_len+104(FP)
+	JLT         l334
+	VZEROUPPER
+	RET
+
+DATA c57<>+0(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c57<>+8(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c57<>+16(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c57<>+24(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c57<>+32(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c57<>+40(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c57<>+48(SB)/8, $0x3f7ffb0e3f7ffb0e
+DATA c57<>+56(SB)/8, $0x3f7ffb0e3f7ffb0e
+GLOBL c57<>(SB), RODATA|NOPTR, $64
+
+DATA c58<>+0(SB)/8, $0x3f3171693f317169
+DATA c58<>+8(SB)/8, $0x3f3171693f317169
+DATA c58<>+16(SB)/8, $0x3f3171693f317169
+DATA c58<>+24(SB)/8, $0x3f3171693f317169
+DATA c58<>+32(SB)/8, $0x3f3171693f317169
+DATA c58<>+40(SB)/8, $0x3f3171693f317169
+DATA c58<>+48(SB)/8, $0x3f3171693f317169
+DATA c58<>+56(SB)/8, $0x3f3171693f317169
+GLOBL c58<>(SB), RODATA|NOPTR, $64
+
+DATA c59<>+0(SB)/8, $0x3e78767c3e78767c
+DATA c59<>+8(SB)/8, $0x3e78767c3e78767c
+DATA c59<>+16(SB)/8, $0x3e78767c3e78767c
+DATA c59<>+24(SB)/8, $0x3e78767c3e78767c
+DATA c59<>+32(SB)/8, $0x3e78767c3e78767c
+DATA c59<>+40(SB)/8, $0x3e78767c3e78767c
+DATA c59<>+48(SB)/8, $0x3e78767c3e78767c
+DATA c59<>+56(SB)/8, $0x3e78767c3e78767c
+GLOBL c59<>(SB), RODATA|NOPTR, $64
+
+DATA c60<>+0(SB)/8, $0x3d64b6af3d64b6af
+DATA c60<>+8(SB)/8, $0x3d64b6af3d64b6af
+DATA c60<>+16(SB)/8, $0x3d64b6af3d64b6af
+DATA c60<>+24(SB)/8, $0x3d64b6af3d64b6af
+DATA c60<>+32(SB)/8, $0x3d64b6af3d64b6af
+DATA c60<>+40(SB)/8, $0x3d64b6af3d64b6af
+DATA c60<>+48(SB)/8, $0x3d64b6af3d64b6af
+DATA c60<>+56(SB)/8, $0x3d64b6af3d64b6af
+GLOBL c60<>(SB), RODATA|NOPTR, $64
+
+DATA c61<>+0(SB)/8, $0xc2800000c2800000
+DATA c61<>+8(SB)/8, $0xc2800000c2800000
+DATA c61<>+16(SB)/8, $0xc2800000c2800000
+DATA c61<>+24(SB)/8, $0xc2800000c2800000
+DATA c61<>+32(SB)/8, $0xc2800000c2800000
+DATA c61<>+40(SB)/8, $0xc2800000c2800000
+DATA c61<>+48(SB)/8, $0xc2800000c2800000
+DATA c61<>+56(SB)/8, $0xc2800000c2800000
+GLOBL c61<>(SB), RODATA|NOPTR, $64
+
+DATA c62<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c62<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c62<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c62<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c62<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c62<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c62<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA c62<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL c62<>(SB), RODATA|NOPTR, $64
+
+DATA c63<>+0(SB)/8, $0x41e6d4ca41e6d4ca
+DATA c63<>+8(SB)/8, $0x41e6d4ca41e6d4ca
+DATA c63<>+16(SB)/8, $0x41e6d4ca41e6d4ca
+DATA c63<>+24(SB)/8, $0x41e6d4ca41e6d4ca
+DATA c63<>+32(SB)/8, $0x41e6d4ca41e6d4ca
+DATA c63<>+40(SB)/8, $0x41e6d4ca41e6d4ca
+DATA c63<>+48(SB)/8, $0x41e6d4ca41e6d4ca
+DATA c63<>+56(SB)/8, $0x41e6d4ca41e6d4ca
+GLOBL c63<>(SB), RODATA|NOPTR, $64
+
+DATA c64<>+0(SB)/8, $0x0000000000000000
+DATA c64<>+8(SB)/8, $0x0000000000000000
+DATA c64<>+16(SB)/8, $0x0000000000000000
+DATA c64<>+24(SB)/8, $0x0000000000000000
+DATA c64<>+32(SB)/8, $0x0000000000000000
+DATA c64<>+40(SB)/8, $0x0000000000000000
+DATA c64<>+48(SB)/8, $0x0000000000000000
+DATA c64<>+56(SB)/8, $0x0000000000000000
+GLOBL c64<>(SB), RODATA|NOPTR, $64
+
+DATA c65<>+0(SB)/8, $0x0000000100000001
+DATA c65<>+8(SB)/8, $0x0000000100000001
+DATA c65<>+16(SB)/8, $0x0000000100000001
+DATA c65<>+24(SB)/8, $0x0000000100000001
+DATA c65<>+32(SB)/8, $0x0000000100000001
+DATA c65<>+40(SB)/8, $0x0000000100000001
+DATA c65<>+48(SB)/8, $0x0000000100000001
+DATA c65<>+56(SB)/8, $0x0000000100000001
+GLOBL c65<>(SB), RODATA|NOPTR, $64
+
+DATA c66<>+0(SB)/8, $0x0000000200000002
+DATA c66<>+8(SB)/8, $0x0000000200000002
+DATA c66<>+16(SB)/8, $0x0000000200000002
+DATA c66<>+24(SB)/8, $0x0000000200000002
+DATA c66<>+32(SB)/8, $0x0000000200000002
+DATA c66<>+40(SB)/8, $0x0000000200000002
+DATA c66<>+48(SB)/8, $0x0000000200000002
+DATA c66<>+56(SB)/8, $0x0000000200000002
+GLOBL c66<>(SB), RODATA|NOPTR, $64
+
+DATA c67<>+0(SB)/8, $0x0000000300000003
+DATA c67<>+8(SB)/8, $0x0000000300000003
+DATA c67<>+16(SB)/8, $0x0000000300000003
+DATA c67<>+24(SB)/8, $0x0000000300000003
+DATA c67<>+32(SB)/8, $0x0000000300000003
+DATA c67<>+40(SB)/8, $0x0000000300000003
+DATA c67<>+48(SB)/8, $0x0000000300000003
+DATA c67<>+56(SB)/8, $0x0000000300000003
+GLOBL c67<>(SB), RODATA|NOPTR, $64
+
+DATA c68<>+0(SB)/8, $0x0000000400000004
+DATA c68<>+8(SB)/8, $0x0000000400000004
+DATA c68<>+16(SB)/8, $0x0000000400000004
+DATA c68<>+24(SB)/8, $0x0000000400000004
+DATA c68<>+32(SB)/8, $0x0000000400000004
+DATA c68<>+40(SB)/8, $0x0000000400000004
+DATA c68<>+48(SB)/8, $0x0000000400000004
+DATA c68<>+56(SB)/8, $0x0000000400000004
+GLOBL c68<>(SB), RODATA|NOPTR, $64
+
+DATA c69<>+0(SB)/8, $0x0000000500000005
+DATA c69<>+8(SB)/8, $0x0000000500000005
+DATA c69<>+16(SB)/8, $0x0000000500000005
+DATA c69<>+24(SB)/8, $0x0000000500000005
+DATA c69<>+32(SB)/8, $0x0000000500000005
+DATA c69<>+40(SB)/8, $0x0000000500000005
+DATA c69<>+48(SB)/8, $0x0000000500000005
+DATA c69<>+56(SB)/8, $0x0000000500000005
+GLOBL c69<>(SB), RODATA|NOPTR, $64
+
+// func fitPairAVX2(a []float32, b []float32, offset float32, weight float32, rate float32) float32
+// Requires: AVX, FMA3, SSE
+TEXT ·fitPairAVX2(SB), NOSPLIT, $0-68
+	MOVQ   a_base+0(FP), AX
+	MOVQ   b_base+24(FP), CX
+	MOVQ   a_len+8(FP), DX
+	SHRQ   $0x01, DX
+	MOVQ   AX, BX
+	MOVQ   CX, SI
+	LEAQ   (BX)(DX*4), BX
+	LEAQ   (SI)(DX*4), SI
+	VXORPS X0, X0, X0
+	XORQ   DI, DI
+
+l343:
+	VMOVUPS      (AX)(DI*4), Y5
+	VFMADD231PS  (CX)(DI*4), Y5, Y0
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, DX
+	JLT          l343
+	VPERM2F128   $0x01, Y0, Y0, Y5
+	VADDPS       Y5, Y0, Y0
+	VPERMILPS    $0x4e, Y0, Y5
+	VADDPS       Y5, Y0, Y0
+	VPERMILPS    $0xb1, Y0, Y5
+	VADDPS       Y5, Y0, Y0
+	VBROADCASTSS offset+48(FP), Y6
+	VADDPS       Y6, Y0, Y0
+	VBROADCASTSS weight+52(FP), Y7
+	VMULPS       Y7, Y0, Y0
+	VBROADCASTSS rate+56(FP), Y8
+	VMOVUPS      c70<>+0(SB), Y9
+	VMOVUPS      c71<>+0(SB), Y10
+	XORQ         DI, DI
+
+l344:
+	VMOVUPS      (AX)(DI*4), Y1
+	VMOVUPS      (CX)(DI*4), Y2
+	VMULPS       Y2, Y0, Y3
+	VMINPS       Y10, Y3, Y3
+	VMAXPS       Y9, Y3, Y3
+	VMULPS       Y8, Y3, Y3
+	VMOVUPS      (BX)(DI*4), Y4
+	VRSQRTPS     Y4, Y5
+	VFNMADD213PS Y1, Y3, Y5
+	VMOVUPS      Y5, (AX)(DI*4)
+	VFMADD231PS  Y3, Y3, Y4
+	VMOVUPS      Y4, (BX)(DI*4)
+	VMULPS       Y1, Y0, Y3
+	VMINPS       Y10, Y3, Y3
+	VMAXPS       Y9, Y3, Y3
+	VMULPS       Y8, Y3, Y3
+	VMOVUPS      (SI)(DI*4), Y4
+	VRSQRTPS     Y4, Y5
+	VFNMADD213PS Y2, Y3, Y5
+	VMOVUPS      Y5, (CX)(DI*4)
+	VFMADD231PS  Y3, Y3, Y4
+	VMOVUPS      Y4, (SI)(DI*4)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, DX
+	JLT          l344
+	VZEROUPPER
+	MOVSS        X0, ret+64(FP)
+	RET
+
+DATA c70<>+0(SB)/8, $0xc2c80000c2c80000
+DATA c70<>+8(SB)/8, $0xc2c80000c2c80000
+DATA c70<>+16(SB)/8, $0xc2c80000c2c80000
+DATA c70<>+24(SB)/8, $0xc2c80000c2c80000
+DATA c70<>+32(SB)/8, $0xc2c80000c2c80000
+DATA c70<>+40(SB)/8, $0xc2c80000c2c80000
+DATA c70<>+48(SB)/8, $0xc2c80000c2c80000
+DATA c70<>+56(SB)/8, $0xc2c80000c2c80000
+GLOBL c70<>(SB), RODATA|NOPTR, $64
+
+DATA c71<>+0(SB)/8, $0x42c8000042c80000
+DATA c71<>+8(SB)/8, $0x42c8000042c80000
+DATA c71<>+16(SB)/8, $0x42c8000042c80000
+DATA c71<>+24(SB)/8, $0x42c8000042c80000
+DATA c71<>+32(SB)/8, $0x42c8000042c80000
+DATA c71<>+40(SB)/8, $0x42c8000042c80000
+DATA c71<>+48(SB)/8, $0x42c8000042c80000
+DATA c71<>+56(SB)/8, $0x42c8000042c80000
+GLOBL c71<>(SB), RODATA|NOPTR, $64
+
+// func cellAVX2(out []float32, state []float32, gates []float32, before []float32, x []float32, recurrent []float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·cellAVX2(SB), NOSPLIT, $0-144
+	MOVQ    out_base+0(FP), AX
+	MOVQ    state_base+24(FP), CX
+	MOVQ    gates_base+48(FP), DX
+	MOVQ    before_base+72(FP), BX
+	MOVQ    x_base+96(FP), SI
+	MOVQ    recurrent_base+120(FP), DI
+	VMOVUPS c34<>+0(SB), Y2
+	VMOVUPS c78<>+0(SB), Y3
+	MOVQ    out_len+8(FP), R8
+	MOVQ    R8, R10
+	XORQ    R9, R9
+	SUBQ    $0x08, R10
+
+l345:
+	VMOVUPS     (SI)(R9*4), Y4
+	VADDPS      (DI)(R9*4), Y4, Y4
+	VMULPS      c79<>+0(SB), Y4, Y4
+	VMINPS      c80<>+0(SB), Y4, Y4
+	VMAXPS      c61<>+0(SB), Y4, Y4
+	VMOVAPS     Y4, Y0
+	VADDPS      c17<>+0(SB), Y4, Y4
+	VSUBPS      c17<>+0(SB), Y4, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVAPS     c77<>+0(SB), Y1
+	VFMADD213PS c76<>+0(SB), Y0, Y1
+	VFMADD213PS c75<>+0(SB), Y0, Y1
+	VFMADD213PS c74<>+0(SB), Y0, Y1
+	VFMADD213PS c73<>+0(SB), Y0, Y1
+	VFMADD213PS c72<>+0(SB), Y0, Y1
+	VPSLLD      $0x17, Y4, Y4
+	VPADDD      Y4, Y1, Y1
+	VADDPS      Y1, Y2, Y4
+	VDIVPS      Y4, Y2, Y4
+	VMOVUPS     Y4, (DX)(R9*4)
+	IMUL3Q      $0x01, R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (SI)(R11*4), Y5
+	IMUL3Q      $0x01, R8, R11
+	ADDQ        R9, R11
+	VADDPS      (DI)(R11*4), Y5, Y5
+	VMULPS      c79<>+0(SB), Y5, Y5
+	VMINPS      c80<>+0(SB), Y5, Y5
+	VMAXPS      c61<>+0(SB), Y5, Y5
+	VMOVAPS     Y5, Y0
+	VADDPS      c17<>+0(SB), Y5, Y5
+	VSUBPS      c17<>+0(SB), Y5, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVAPS     c77<>+0(SB), Y1
+	VFMADD213PS c76<>+0(SB), Y0, Y1
+	VFMADD213PS c75<>+0(SB), Y0, Y1
+	VFMADD213PS c74<>+0(SB), Y0, Y1
+	VFMADD213PS c73<>+0(SB), Y0, Y1
+	VFMADD213PS c72<>+0(SB), Y0, Y1
+	VPSLLD      $0x17, Y5, Y5
+	VPADDD      Y5, Y1, Y1
+	VADDPS      Y1, Y2, Y5
+	VDIVPS      Y5, Y2, Y5
+	IMUL3Q      $0x01, R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     Y5, (DX)(R11*4)
+	IMUL3Q      $0x02, R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (SI)(R11*4), Y6
+	IMUL3Q      $0x02, R8, R11
+	ADDQ        R9, R11
+	VADDPS      (DI)(R11*4), Y6, Y6
+	VMULPS      c81<>+0(SB), Y6, Y6
+	VMINPS      c80<>+0(SB), Y6, Y6
+	VMAXPS      c61<>+0(SB), Y6, Y6
+	VMOVAPS     Y6, Y0
+	VADDPS      c17<>+0(SB), Y6, Y6
+	VSUBPS      c17<>+0(SB), Y6, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVAPS     c77<>+0(SB), Y1
+	VFMADD213PS c76<>+0(SB), Y0, Y1
+	VFMADD213PS c75<>+0(SB), Y0, Y1
+	VFMADD213PS c74<>+0(SB), Y0, Y1
+	VFMADD213PS c73<>+0(SB), Y0, Y1
+	VFMADD213PS c72<>+0(SB), Y0, Y1
+	VPSLLD      $0x17, Y6, Y6
+	VPADDD      Y6, Y1, Y1
+	VADDPS      Y1, Y2, Y6
+	VDIVPS      Y6, Y3, Y6
+	VSUBPS      Y2, Y6, Y6
+	IMUL3Q      $0x02, R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     Y6, (DX)(R11*4)
+	IMUL3Q      $0x03, R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (SI)(R11*4), Y7
+	IMUL3Q      $0x03, R8, R11
+	ADDQ        R9, R11
+	VADDPS      (DI)(R11*4), Y7, Y7
+	VMULPS      c79<>+0(SB), Y7, Y7
+	VMINPS      c80<>+0(SB), Y7, Y7
+	VMAXPS      c61<>+0(SB), Y7, Y7
+	VMOVAPS     Y7, Y0
+	VADDPS      c17<>+0(SB), Y7, Y7
+	VSUBPS      c17<>+0(SB), Y7, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVAPS     c77<>+0(SB), Y1
+	VFMADD213PS c76<>+0(SB), Y0, Y1
+	VFMADD213PS c75<>+0(SB), Y0, Y1
+	VFMADD213PS c74<>+0(SB), Y0, Y1
+	VFMADD213PS c73<>+0(SB), Y0, Y1
+	VFMADD213PS c72<>+0(SB), Y0, Y1
+	VPSLLD      $0x17, Y7, Y7
+	VPADDD      Y7, Y1, Y1
+	VADDPS      Y1, Y2, Y7
+	VDIVPS      Y7, Y2, Y7
+	IMUL3Q      $0x03, R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     Y7, (DX)(R11*4)
+	VMULPS      (BX)(R9*4), Y5, Y5
+	VFMADD231PS Y4, Y6, Y5
+	VMOVUPS     Y5, (CX)(R9*4)
+	VMULPS      c81<>+0(SB), Y5, Y5
+	VMINPS      c80<>+0(SB), Y5, Y5
+	VMAXPS      c61<>+0(SB), Y5, Y5
+	VMOVAPS     Y5, Y0
+	VADDPS      c17<>+0(SB), Y5, Y5
+	VSUBPS      c17<>+0(SB), Y5, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVAPS     c77<>+0(SB), Y1
+	VFMADD213PS c76<>+0(SB), Y0, Y1
+	VFMADD213PS c75<>+0(SB), Y0, Y1
+	VFMADD213PS c74<>+0(SB), Y0, Y1
+	VFMADD213PS c73<>+0(SB), Y0, Y1
+	VFMADD213PS c72<>+0(SB), Y0, Y1
+	VPSLLD      $0x17, Y5, Y5
+	VPADDD      Y5, Y1, Y1
+	VADDPS      Y1, Y2, Y5
+	VDIVPS      Y5, Y3, Y5
+	VSUBPS      Y2, Y5, Y5
+	IMUL3Q      $0x04, R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     Y5, (DX)(R11*4)
+	VMULPS      Y7, Y5, Y5
+	VMOVUPS     Y5, (AX)(R9*4)
+	CMPQ        R9, R10
+	JEQ         l346
+	ADDQ        $0x08, R9
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	JMP         l345
+
+l346:
+	VZEROUPPER
+	RET
+
+DATA c72<>+0(SB)/8, $0x3f8000013f800001
+DATA c72<>+8(SB)/8, $0x3f8000013f800001
+DATA c72<>+16(SB)/8, $0x3f8000013f800001
+DATA c72<>+24(SB)/8, $0x3f8000013f800001
+DATA c72<>+32(SB)/8, $0x3f8000013f800001
+DATA c72<>+40(SB)/8, $0x3f8000013f800001
+DATA c72<>+48(SB)/8, $0x3f8000013f800001
+DATA c72<>+56(SB)/8, $0x3f8000013f800001
+GLOBL c72<>(SB), RODATA|NOPTR, $64
+
+DATA c73<>+0(SB)/8, $0x3f3172183f317218
+DATA c73<>+8(SB)/8, $0x3f3172183f317218
+DATA c73<>+16(SB)/8, $0x3f3172183f317218
+DATA c73<>+24(SB)/8, $0x3f3172183f317218
+DATA c73<>+32(SB)/8, $0x3f3172183f317218
+DATA c73<>+40(SB)/8, $0x3f3172183f317218
+DATA c73<>+48(SB)/8, $0x3f3172183f317218
+DATA c73<>+56(SB)/8, $0x3f3172183f317218
+GLOBL c73<>(SB), RODATA|NOPTR, $64
+
+DATA c74<>+0(SB)/8, $0x3e75fc833e75fc83
+DATA c74<>+8(SB)/8, $0x3e75fc833e75fc83
+DATA c74<>+16(SB)/8, $0x3e75fc833e75fc83
+DATA c74<>+24(SB)/8, $0x3e75fc833e75fc83
+DATA c74<>+32(SB)/8, $0x3e75fc833e75fc83
+DATA c74<>+40(SB)/8, $0x3e75fc833e75fc83
+DATA c74<>+48(SB)/8, $0x3e75fc833e75fc83
+DATA c74<>+56(SB)/8, $0x3e75fc833e75fc83
+GLOBL c74<>(SB), RODATA|NOPTR, $64
+
+DATA c75<>+0(SB)/8, $0x3d6357b63d6357b6
+DATA c75<>+8(SB)/8, $0x3d6357b63d6357b6
+DATA c75<>+16(SB)/8, $0x3d6357b63d6357b6
+DATA c75<>+24(SB)/8, $0x3d6357b63d6357b6
+DATA c75<>+32(SB)/8, $0x3d6357b63d6357b6
+DATA c75<>+40(SB)/8, $0x3d6357b63d6357b6
+DATA c75<>+48(SB)/8, $0x3d6357b63d6357b6
+DATA c75<>+56(SB)/8, $0x3d6357b63d6357b6
+GLOBL c75<>(SB), RODATA|NOPTR, $64
+
+DATA c76<>+0(SB)/8, $0x3c1e88383c1e8838
+DATA c76<>+8(SB)/8, $0x3c1e88383c1e8838
+DATA c76<>+16(SB)/8, $0x3c1e88383c1e8838
+DATA c76<>+24(SB)/8, $0x3c1e88383c1e8838
+DATA c76<>+32(SB)/8, $0x3c1e88383c1e8838
+DATA c76<>+40(SB)/8, $0x3c1e88383c1e8838
+DATA c76<>+48(SB)/8, $0x3c1e88383c1e8838
+DATA c76<>+56(SB)/8, $0x3c1e88383c1e8838
+GLOBL c76<>(SB), RODATA|NOPTR, $64
+
+DATA c77<>+0(SB)/8, $0x3aaf84483aaf8448
+DATA c77<>+8(SB)/8, $0x3aaf84483aaf8448
+DATA c77<>+16(SB)/8, $0x3aaf84483aaf8448
+DATA c77<>+24(SB)/8, $0x3aaf84483aaf8448
+DATA c77<>+32(SB)/8, $0x3aaf84483aaf8448
+DATA c77<>+40(SB)/8, $0x3aaf84483aaf8448
+DATA c77<>+48(SB)/8, $0x3aaf84483aaf8448
+DATA c77<>+56(SB)/8, $0x3aaf84483aaf8448
+GLOBL c77<>(SB), RODATA|NOPTR, $64
+
+DATA c78<>+0(SB)/8, $0x4000000040000000
+DATA c78<>+8(SB)/8, $0x4000000040000000
+DATA c78<>+16(SB)/8, $0x4000000040000000
+DATA c78<>+24(SB)/8, $0x4000000040000000
+DATA c78<>+32(SB)/8, $0x4000000040000000
+DATA c78<>+40(SB)/8, $0x4000000040000000
+DATA c78<>+48(SB)/8, $0x4000000040000000
+DATA c78<>+56(SB)/8, $0x4000000040000000
 GLOBL c78<>(SB), RODATA|NOPTR, $64
+
+DATA c79<>+0(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA c79<>+8(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA c79<>+16(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA c79<>+24(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA c79<>+32(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA c79<>+40(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA c79<>+48(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA c79<>+56(SB)/8, $0xbfb8aa3bbfb8aa3b
+GLOBL c79<>(SB), RODATA|NOPTR, $64
+
+DATA c80<>+0(SB)/8, $0x4280000042800000
+DATA c80<>+8(SB)/8, $0x4280000042800000
+DATA c80<>+16(SB)/8, $0x4280000042800000
+DATA c80<>+24(SB)/8, $0x4280000042800000
+DATA c80<>+32(SB)/8, $0x4280000042800000
+DATA c80<>+40(SB)/8, $0x4280000042800000
+DATA c80<>+48(SB)/8, $0x4280000042800000
+DATA c80<>+56(SB)/8, $0x4280000042800000
+GLOBL c80<>(SB), RODATA|NOPTR, $64
+
+DATA c81<>+0(SB)/8, $0xc038aa3bc038aa3b
+DATA c81<>+8(SB)/8, $0xc038aa3bc038aa3b
+DATA c81<>+16(SB)/8, $0xc038aa3bc038aa3b
+DATA c81<>+24(SB)/8, $0xc038aa3bc038aa3b
+DATA c81<>+32(SB)/8, $0xc038aa3bc038aa3b
+DATA c81<>+40(SB)/8, $0xc038aa3bc038aa3b
+DATA c81<>+48(SB)/8, $0xc038aa3bc038aa3b
+DATA c81<>+56(SB)/8, $0xc038aa3bc038aa3b
+GLOBL c81<>(SB), RODATA|NOPTR, $64
+
+// func cellBackwardAVX2(xGrad []float32, beforeGrad []float32, stateGrad []float32, outGrad []float32, laterGrad []float32, gates []float32, before []float32)
+// Requires: AVX, CMOV, FMA3
+TEXT ·cellBackwardAVX2(SB), NOSPLIT, $0-168
+	MOVQ    xGrad_base+0(FP), AX
+	MOVQ    beforeGrad_base+24(FP), CX
+	MOVQ    stateGrad_base+48(FP), DX
+	MOVQ    outGrad_base+72(FP), BX
+	MOVQ    laterGrad_base+96(FP), SI
+	MOVQ    gates_base+120(FP), DI
+	MOVQ    before_base+144(FP), R8
+	VMOVUPS c34<>+0(SB), Y0
+	MOVQ    before_len+152(FP), R9
+	MOVQ    R9, R11
+	XORQ    R10, R10
+	SUBQ    $0x08, R11
+
+l347:
+	VMOVUPS      (DI)(R10*4), Y1
+	IMUL3Q       $0x01, R9, R12
+	ADDQ         R10, R12
+	VMOVUPS      (DI)(R12*4), Y2
+	IMUL3Q       $0x02, R9, R12
+	ADDQ         R10, R12
+	VMOVUPS      (DI)(R12*4), Y3
+	IMUL3Q       $0x03, R9, R12
+	ADDQ         R10, R12
+	VMOVUPS      (DI)(R12*4), Y4
+	IMUL3Q       $0x04, R9, R12
+	ADDQ         R10, R12
+	VMOVUPS      (DI)(R12*4), Y5
+	VMOVUPS      (BX)(R10*4), Y6
+	VADDPS       (SI)(R10*4), Y6, Y6
+	VMOVAPS      Y0, Y8
+	VFNMADD231PS Y5, Y5, Y8
+	VMULPS       Y4, Y8, Y8
+	VMULPS       Y6, Y8, Y8
+	VADDPS       (DX)(R10*4), Y8, Y7
+	VMOVAPS      Y1, Y8
+	VFNMADD231PS Y1, Y1, Y8
+	VMULPS       Y3, Y8, Y8
+	VMULPS       Y7, Y8, Y8
+	VMOVUPS      Y8, (AX)(R10*4)
+	VMOVAPS      Y2, Y8
+	VFNMADD231PS Y2, Y2, Y8
+	VMULPS       (R8)(R10*4), Y8, Y8
+	VMULPS       Y7, Y8, Y8
+	IMUL3Q       $0x01, R9, R12
+	ADDQ         R10, R12
+	VMOVUPS      Y8, (AX)(R12*4)
+	VMOVAPS      Y0, Y8
+	VFNMADD231PS Y3, Y3, Y8
+	VMULPS       Y1, Y8, Y8
+	VMULPS       Y7, Y8, Y8
+	IMUL3Q       $0x02, R9, R12
+	ADDQ         R10, R12
+	VMOVUPS      Y8, (AX)(R12*4)
+	VMOVAPS      Y4, Y8
+	VFNMADD231PS Y4, Y4, Y8
+	VMULPS       Y5, Y8, Y8
+	VMULPS       Y6, Y8, Y8
+	IMUL3Q       $0x03, R9, R12
+	ADDQ         R10, R12
+	VMOVUPS      Y8, (AX)(R12*4)
+	VMULPS       Y2, Y7, Y7
+	VMOVUPS      Y7, (CX)(R10*4)
+	CMPQ         R10, R11
+	JEQ          l348
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	CMOVQGT      R11, R10
+	JMP          l347
+
+l348:
+	VZEROUPPER
+	RET
+
+// func transposeAVX512(dst []uint32, src []uint32, ldSrc int, depth int)
+// Requires: AVX, AVX512F
+TEXT ·transposeAVX512(SB), NOSPLIT, $0-64
+	MOVQ   ldSrc+48(FP), AX
+	SHLQ   $0x02, AX
+	LEAQ   (AX)(AX*2), CX
+	MOVQ   dst_base+0(FP), DX
+	IMUL3Q $0x00, AX, BX
+	MOVQ   src_base+24(FP), SI
+	ADDQ   SI, BX
+	LEAQ   (BX)(AX*4), SI
+	LEAQ   (SI)(AX*4), DI
+	LEAQ   (DI)(AX*4), R8
+	MOVQ   depth+56(FP), R9
+	SHRQ   $0x02, R9
+
+l349:
+	VMOVUPS      (BX), X0
+	VMOVUPS      (BX)(AX*1), X1
+	VMOVUPS      (BX)(AX*2), X2
+	VMOVUPS      (BX)(CX*1), X3
+	ADDQ         $0x10, BX
+	VINSERTF32X4 $0x01, (SI), Z0, Z0
+	VINSERTF32X4 $0x01, (SI)(AX*1), Z1, Z1
+	VINSERTF32X4 $0x01, (SI)(AX*2), Z2, Z2
+	VINSERTF32X4 $0x01, (SI)(CX*1), Z3, Z3
+	ADDQ         $0x10, SI
+	VINSERTF32X4 $0x02, (DI), Z0, Z0
+	VINSERTF32X4 $0x02, (DI)(AX*1), Z1, Z1
+	VINSERTF32X4 $0x02, (DI)(AX*2), Z2, Z2
+	VINSERTF32X4 $0x02, (DI)(CX*1), Z3, Z3
+	ADDQ         $0x10, DI
+	VINSERTF32X4 $0x03, (R8), Z0, Z0
+	VINSERTF32X4 $0x03, (R8)(AX*1), Z1, Z1
+	VINSERTF32X4 $0x03, (R8)(AX*2), Z2, Z2
+	VINSERTF32X4 $0x03, (R8)(CX*1), Z3, Z3
+	ADDQ         $0x10, R8
+	VUNPCKLPS    Z1, Z0, Z4
+	VUNPCKHPS    Z1, Z0, Z5
+	VUNPCKLPS    Z3, Z2, Z6
+	VUNPCKHPS    Z3, Z2, Z7
+	VUNPCKLPD    Z6, Z4, Z0
+	VUNPCKHPD    Z6, Z4, Z1
+	VUNPCKLPD    Z7, Z5, Z2
+	VUNPCKHPD    Z7, Z5, Z3
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 256(DX)
+	VMOVUPS      Z2, 512(DX)
+	VMOVUPS      Z3, 768(DX)
+	ADDQ         $0x00000400, DX
+	DECQ         R9
+	JNZ          l349
+	VZEROUPPER
+	RET
 
 // func normAVX512(dst []float32, x []float32, skip []float32, ldSkip int, gain []float32, bias []float32, moments []float32, epsilon float32)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -11013,21 +14571,21 @@ TEXT ·normAVX512(SB), NOSPLIT, $0-156
 	MOVQ         ldSkip+72(FP), R10
 	SHRQ         $0x01, R9
 	VXORPS       X0, X0, X0
-	VMOVUPS      c49<>+0(SB), Z1
+	VMOVUPS      c34<>+0(SB), Z1
 	VCVTSI2SSQ   DI, X0, X0
 	VBROADCASTSS X0, Z0
 	VDIVPS       Z0, Z1, Z0
 	VBROADCASTSS epsilon+152(FP), Z2
-	VMOVUPS      c49<>+0(SB), Z3
+	VMOVUPS      c34<>+0(SB), Z3
 
-l285:
+l350:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS X7, X7, X7
 	VXORPS X8, X8, X8
 	XORQ   R11, R11
 
-l286:
+l351:
 	VMOVUPS      (CX)(R11*4), Z4
 	VADDPS       (DX)(R11*4), Z4, Z4
 	VMOVUPS      Z4, (CX)(R11*4)
@@ -11040,7 +14598,7 @@ l286:
 	VFMADD231PS  Z4, Z4, Z6
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, DI
-	JLT          l286
+	JLT          l351
 	VADDPS       Z8, Z7, Z7
 	VSHUFF32X4   $0x4e, Z7, Z7, Z8
 	VADDPS       Z8, Z7, Z7
@@ -11062,7 +14620,7 @@ l286:
 	VMULPS       Z0, Z7, Z7
 	VMULPS       Z0, Z5, Z5
 	VFNMADD231PS Z7, Z7, Z5
-	VANDPS       c35<>+0(SB), Z5, Z5
+	VANDPS       c43<>+0(SB), Z5, Z5
 	VADDPS       Z2, Z5, Z5
 	VSQRTSS      X5, X5, X5
 	VDIVSS       X5, X3, X5
@@ -11071,7 +14629,7 @@ l286:
 	VBROADCASTSS X5, Z5
 	XORQ         R11, R11
 
-l287:
+l352:
 	VSUBPS       (CX)(R11*4), Z7, Z4
 	VMULPS       (BX)(R11*4), Z4, Z4
 	VFNMADD213PS (SI)(R11*4), Z5, Z4
@@ -11082,13 +14640,13 @@ l287:
 	VMOVUPS      Z4, 64(AX)(R11*4)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, DI
-	JLT          l287
+	JLT          l352
 	ADDQ         $0x08, R8
 	LEAQ         (AX)(DI*4), AX
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(R10*4), DX
 	DECQ         R9
-	JNZ          l285
+	JNZ          l350
 	VZEROUPPER
 	RET
 
@@ -11102,7 +14660,7 @@ TEXT ·normBackwardAVX512(SB), NOSPLIT, $0-128
 	MOVQ         biasGrad_base+96(FP), SI
 	MOVQ         x_len+32(FP), DI
 	VXORPS       X0, X0, X0
-	VMOVUPS      c49<>+0(SB), Z1
+	VMOVUPS      c34<>+0(SB), Z1
 	VCVTSI2SSQ   DI, X0, X0
 	VBROADCASTSS X0, Z0
 	VDIVPS       Z0, Z1, Z0
@@ -11114,7 +14672,7 @@ TEXT ·normBackwardAVX512(SB), NOSPLIT, $0-128
 	VXORPS       X9, X9, X9
 	XORQ         R8, R8
 
-l288:
+l353:
 	VMOVUPS     (CX)(R8*4), Z5
 	VFMSUB213PS Z2, Z3, Z5
 	VMOVUPS     (AX)(R8*4), Z4
@@ -11141,7 +14699,7 @@ l288:
 	VFMADD231PS Z4, Z5, Z7
 	ADDQ        $0x00000020, R8
 	CMPQ        R8, DI
-	JLT         l288
+	JLT         l353
 	VADDPS      Z9, Z8, Z8
 	VSHUFF32X4  $0x4e, Z8, Z8, Z9
 	VADDPS      Z9, Z8, Z8
@@ -11163,7 +14721,7 @@ l288:
 	VMULPS      Z0, Z8, Z8
 	XORQ        DX, DX
 
-l289:
+l354:
 	VMOVUPS     (CX)(DX*4), Z5
 	VFMSUB213PS Z2, Z3, Z5
 	VFMADD213PS Z8, Z7, Z5
@@ -11173,7 +14731,7 @@ l289:
 	VMOVUPS     Z4, (AX)(DX*4)
 	ADDQ        $0x00000010, DX
 	CMPQ        DX, DI
-	JLT         l289
+	JLT         l354
 	VZEROUPPER
 	RET
 
@@ -11182,41 +14740,41 @@ l289:
 TEXT ·softmaxAVX512(SB), NOSPLIT, $0-52
 	MOVQ         s_base+0(FP), AX
 	VBROADCASTSS scale+48(FP), Z0
-	VMOVUPS      c79<>+0(SB), Z1
-	VMOVUPS      c80<>+0(SB), Z2
-	VMOVUPS      c81<>+0(SB), Z3
-	VMOVUPS      c82<>+0(SB), Z4
-	VMOVUPS      c83<>+0(SB), Z5
-	VMOVUPS      c84<>+0(SB), Z6
-	VMOVUPS      c54<>+0(SB), Z7
-	VMULPS       c55<>+0(SB), Z0, Z0
+	VMOVUPS      c82<>+0(SB), Z1
+	VMOVUPS      c83<>+0(SB), Z2
+	VMOVUPS      c84<>+0(SB), Z3
+	VMOVUPS      c85<>+0(SB), Z4
+	VMOVUPS      c86<>+0(SB), Z5
+	VMOVUPS      c87<>+0(SB), Z6
+	VMOVUPS      c61<>+0(SB), Z7
+	VMULPS       c62<>+0(SB), Z0, Z0
 	MOVQ         ld+24(FP), DX
 	SHLQ         $0x02, DX
 	MOVQ         cols+40(FP), BX
 	XORQ         CX, CX
 
-l290:
+l355:
 	CMPQ    BX, $0x40
-	JLT     l291
-	VMOVUPS c85<>+0(SB), Z11
+	JLT     l356
+	VMOVUPS c88<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c85<>+0(SB), Z13
+	VMOVUPS c88<>+0(SB), Z13
 	VXORPS  X14, X14, X14
-	VMOVUPS c85<>+0(SB), Z15
+	VMOVUPS c88<>+0(SB), Z15
 	VXORPS  X16, X16, X16
-	VMOVUPS c85<>+0(SB), Z17
+	VMOVUPS c88<>+0(SB), Z17
 	VXORPS  X18, X18, X18
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l292:
+l357:
 	VMAXPS (AX)(SI*1), Z11, Z11
 	VMAXPS 64(AX)(SI*1), Z13, Z13
 	VMAXPS 128(AX)(SI*1), Z15, Z15
 	VMAXPS 192(AX)(SI*1), Z17, Z17
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l292
+	JNZ    l357
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
 	VMULPS Z0, Z15, Z15
@@ -11224,7 +14782,7 @@ l292:
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l293:
+l358:
 	VMOVUPS     (AX)(SI*1), Z10
 	VFMSUB213PS Z11, Z0, Z10
 	VMAXPS      Z7, Z10, Z10
@@ -11279,8 +14837,8 @@ l293:
 	VMOVUPS     Z9, 192(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l293
-	VMOVUPS     c49<>+0(SB), Z10
+	JNZ         l358
+	VMOVUPS     c34<>+0(SB), Z10
 	VDIVPS      Z12, Z10, Z12
 	VDIVPS      Z14, Z10, Z14
 	VDIVPS      Z16, Z10, Z16
@@ -11288,7 +14846,7 @@ l293:
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l294:
+l359:
 	VMULPS  (AX)(SI*1), Z12, Z10
 	VMOVUPS Z10, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z14, Z10
@@ -11299,40 +14857,40 @@ l294:
 	VMOVUPS Z10, 192(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l294
+	JNZ     l359
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x40, BX
-	JMP     l290
+	JMP     l355
 
-l291:
+l356:
 	NOP
 
-l295:
+l360:
 	CMPQ    BX, $0x30
-	JLT     l296
-	VMOVUPS c85<>+0(SB), Z11
+	JLT     l361
+	VMOVUPS c88<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c85<>+0(SB), Z13
+	VMOVUPS c88<>+0(SB), Z13
 	VXORPS  X14, X14, X14
-	VMOVUPS c85<>+0(SB), Z15
+	VMOVUPS c88<>+0(SB), Z15
 	VXORPS  X16, X16, X16
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l297:
+l362:
 	VMAXPS (AX)(SI*1), Z11, Z11
 	VMAXPS 64(AX)(SI*1), Z13, Z13
 	VMAXPS 128(AX)(SI*1), Z15, Z15
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l297
+	JNZ    l362
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
 	VMULPS Z0, Z15, Z15
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l298:
+l363:
 	VMOVUPS     (AX)(SI*1), Z10
 	VFMSUB213PS Z11, Z0, Z10
 	VMAXPS      Z7, Z10, Z10
@@ -11374,15 +14932,15 @@ l298:
 	VMOVUPS     Z9, 128(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l298
-	VMOVUPS     c49<>+0(SB), Z10
+	JNZ         l363
+	VMOVUPS     c34<>+0(SB), Z10
 	VDIVPS      Z12, Z10, Z12
 	VDIVPS      Z14, Z10, Z14
 	VDIVPS      Z16, Z10, Z16
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l299:
+l364:
 	VMULPS  (AX)(SI*1), Z12, Z10
 	VMOVUPS Z10, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z14, Z10
@@ -11391,36 +14949,36 @@ l299:
 	VMOVUPS Z10, 128(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l299
+	JNZ     l364
 	ADDQ    $0x000000c0, CX
 	SUBQ    $0x30, BX
-	JMP     l295
+	JMP     l360
 
-l296:
+l361:
 	NOP
 
-l300:
+l365:
 	CMPQ    BX, $0x20
-	JLT     l301
-	VMOVUPS c85<>+0(SB), Z11
+	JLT     l366
+	VMOVUPS c88<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c85<>+0(SB), Z13
+	VMOVUPS c88<>+0(SB), Z13
 	VXORPS  X14, X14, X14
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l302:
+l367:
 	VMAXPS (AX)(SI*1), Z11, Z11
 	VMAXPS 64(AX)(SI*1), Z13, Z13
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l302
+	JNZ    l367
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l303:
+l368:
 	VMOVUPS     (AX)(SI*1), Z10
 	VFMSUB213PS Z11, Z0, Z10
 	VMAXPS      Z7, Z10, Z10
@@ -11449,46 +15007,46 @@ l303:
 	VMOVUPS     Z9, 64(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l303
-	VMOVUPS     c49<>+0(SB), Z10
+	JNZ         l368
+	VMOVUPS     c34<>+0(SB), Z10
 	VDIVPS      Z12, Z10, Z12
 	VDIVPS      Z14, Z10, Z14
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l304:
+l369:
 	VMULPS  (AX)(SI*1), Z12, Z10
 	VMOVUPS Z10, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z14, Z10
 	VMOVUPS Z10, 64(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l304
+	JNZ     l369
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, BX
-	JMP     l300
+	JMP     l365
 
-l301:
+l366:
 	NOP
 
-l305:
+l370:
 	CMPQ    BX, $0x10
-	JLT     l306
-	VMOVUPS c85<>+0(SB), Z11
+	JLT     l371
+	VMOVUPS c88<>+0(SB), Z11
 	VXORPS  X12, X12, X12
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l307:
+l372:
 	VMAXPS (AX)(SI*1), Z11, Z11
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l307
+	JNZ    l372
 	VMULPS Z0, Z11, Z11
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l308:
+l373:
 	VMOVUPS     (AX)(SI*1), Z10
 	VFMSUB213PS Z11, Z0, Z10
 	VMAXPS      Z7, Z10, Z10
@@ -11504,135 +15062,135 @@ l308:
 	VMOVUPS     Z9, (AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l308
-	VMOVUPS     c49<>+0(SB), Z10
+	JNZ         l373
+	VMOVUPS     c34<>+0(SB), Z10
 	VDIVPS      Z12, Z10, Z12
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l309:
+l374:
 	VMULPS  (AX)(SI*1), Z12, Z10
 	VMOVUPS Z10, (AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l309
+	JNZ     l374
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x10, BX
-	JMP     l305
+	JMP     l370
 
-l306:
+l371:
 	NOP
 	VZEROUPPER
 	RET
 
-DATA c79<>+0(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c79<>+8(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c79<>+16(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c79<>+24(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c79<>+32(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c79<>+40(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c79<>+48(SB)/8, $0x3f7ffffe3f7ffffe
-DATA c79<>+56(SB)/8, $0x3f7ffffe3f7ffffe
-GLOBL c79<>(SB), RODATA|NOPTR, $64
-
-DATA c80<>+0(SB)/8, $0x3f3172933f317293
-DATA c80<>+8(SB)/8, $0x3f3172933f317293
-DATA c80<>+16(SB)/8, $0x3f3172933f317293
-DATA c80<>+24(SB)/8, $0x3f3172933f317293
-DATA c80<>+32(SB)/8, $0x3f3172933f317293
-DATA c80<>+40(SB)/8, $0x3f3172933f317293
-DATA c80<>+48(SB)/8, $0x3f3172933f317293
-DATA c80<>+56(SB)/8, $0x3f3172933f317293
-GLOBL c80<>(SB), RODATA|NOPTR, $64
-
-DATA c81<>+0(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c81<>+8(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c81<>+16(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c81<>+24(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c81<>+32(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c81<>+40(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c81<>+48(SB)/8, $0x3e75e7bd3e75e7bd
-DATA c81<>+56(SB)/8, $0x3e75e7bd3e75e7bd
-GLOBL c81<>(SB), RODATA|NOPTR, $64
-
-DATA c82<>+0(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c82<>+8(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c82<>+16(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c82<>+24(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c82<>+32(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c82<>+40(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c82<>+48(SB)/8, $0x3d64cdcf3d64cdcf
-DATA c82<>+56(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c82<>+0(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c82<>+8(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c82<>+16(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c82<>+24(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c82<>+32(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c82<>+40(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c82<>+48(SB)/8, $0x3f7ffffe3f7ffffe
+DATA c82<>+56(SB)/8, $0x3f7ffffe3f7ffffe
 GLOBL c82<>(SB), RODATA|NOPTR, $64
 
-DATA c83<>+0(SB)/8, $0x3c12a14e3c12a14e
-DATA c83<>+8(SB)/8, $0x3c12a14e3c12a14e
-DATA c83<>+16(SB)/8, $0x3c12a14e3c12a14e
-DATA c83<>+24(SB)/8, $0x3c12a14e3c12a14e
-DATA c83<>+32(SB)/8, $0x3c12a14e3c12a14e
-DATA c83<>+40(SB)/8, $0x3c12a14e3c12a14e
-DATA c83<>+48(SB)/8, $0x3c12a14e3c12a14e
-DATA c83<>+56(SB)/8, $0x3c12a14e3c12a14e
+DATA c83<>+0(SB)/8, $0x3f3172933f317293
+DATA c83<>+8(SB)/8, $0x3f3172933f317293
+DATA c83<>+16(SB)/8, $0x3f3172933f317293
+DATA c83<>+24(SB)/8, $0x3f3172933f317293
+DATA c83<>+32(SB)/8, $0x3f3172933f317293
+DATA c83<>+40(SB)/8, $0x3f3172933f317293
+DATA c83<>+48(SB)/8, $0x3f3172933f317293
+DATA c83<>+56(SB)/8, $0x3f3172933f317293
 GLOBL c83<>(SB), RODATA|NOPTR, $64
 
-DATA c84<>+0(SB)/8, $0x3af837d73af837d7
-DATA c84<>+8(SB)/8, $0x3af837d73af837d7
-DATA c84<>+16(SB)/8, $0x3af837d73af837d7
-DATA c84<>+24(SB)/8, $0x3af837d73af837d7
-DATA c84<>+32(SB)/8, $0x3af837d73af837d7
-DATA c84<>+40(SB)/8, $0x3af837d73af837d7
-DATA c84<>+48(SB)/8, $0x3af837d73af837d7
-DATA c84<>+56(SB)/8, $0x3af837d73af837d7
+DATA c84<>+0(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c84<>+8(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c84<>+16(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c84<>+24(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c84<>+32(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c84<>+40(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c84<>+48(SB)/8, $0x3e75e7bd3e75e7bd
+DATA c84<>+56(SB)/8, $0x3e75e7bd3e75e7bd
 GLOBL c84<>(SB), RODATA|NOPTR, $64
 
-DATA c85<>+0(SB)/8, $0xff7fffffff7fffff
-DATA c85<>+8(SB)/8, $0xff7fffffff7fffff
-DATA c85<>+16(SB)/8, $0xff7fffffff7fffff
-DATA c85<>+24(SB)/8, $0xff7fffffff7fffff
-DATA c85<>+32(SB)/8, $0xff7fffffff7fffff
-DATA c85<>+40(SB)/8, $0xff7fffffff7fffff
-DATA c85<>+48(SB)/8, $0xff7fffffff7fffff
-DATA c85<>+56(SB)/8, $0xff7fffffff7fffff
+DATA c85<>+0(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c85<>+8(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c85<>+16(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c85<>+24(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c85<>+32(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c85<>+40(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c85<>+48(SB)/8, $0x3d64cdcf3d64cdcf
+DATA c85<>+56(SB)/8, $0x3d64cdcf3d64cdcf
 GLOBL c85<>(SB), RODATA|NOPTR, $64
+
+DATA c86<>+0(SB)/8, $0x3c12a14e3c12a14e
+DATA c86<>+8(SB)/8, $0x3c12a14e3c12a14e
+DATA c86<>+16(SB)/8, $0x3c12a14e3c12a14e
+DATA c86<>+24(SB)/8, $0x3c12a14e3c12a14e
+DATA c86<>+32(SB)/8, $0x3c12a14e3c12a14e
+DATA c86<>+40(SB)/8, $0x3c12a14e3c12a14e
+DATA c86<>+48(SB)/8, $0x3c12a14e3c12a14e
+DATA c86<>+56(SB)/8, $0x3c12a14e3c12a14e
+GLOBL c86<>(SB), RODATA|NOPTR, $64
+
+DATA c87<>+0(SB)/8, $0x3af837d73af837d7
+DATA c87<>+8(SB)/8, $0x3af837d73af837d7
+DATA c87<>+16(SB)/8, $0x3af837d73af837d7
+DATA c87<>+24(SB)/8, $0x3af837d73af837d7
+DATA c87<>+32(SB)/8, $0x3af837d73af837d7
+DATA c87<>+40(SB)/8, $0x3af837d73af837d7
+DATA c87<>+48(SB)/8, $0x3af837d73af837d7
+DATA c87<>+56(SB)/8, $0x3af837d73af837d7
+GLOBL c87<>(SB), RODATA|NOPTR, $64
+
+DATA c88<>+0(SB)/8, $0xff7fffffff7fffff
+DATA c88<>+8(SB)/8, $0xff7fffffff7fffff
+DATA c88<>+16(SB)/8, $0xff7fffffff7fffff
+DATA c88<>+24(SB)/8, $0xff7fffffff7fffff
+DATA c88<>+32(SB)/8, $0xff7fffffff7fffff
+DATA c88<>+40(SB)/8, $0xff7fffffff7fffff
+DATA c88<>+48(SB)/8, $0xff7fffffff7fffff
+DATA c88<>+56(SB)/8, $0xff7fffffff7fffff
+GLOBL c88<>(SB), RODATA|NOPTR, $64
 
 // func roughSoftmaxAVX512(s []float32, ld int, rows int, cols int, scale float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·roughSoftmaxAVX512(SB), NOSPLIT, $0-52
 	MOVQ         s_base+0(FP), AX
 	VBROADCASTSS scale+48(FP), Z0
-	VMOVUPS      c86<>+0(SB), Z1
-	VMOVUPS      c87<>+0(SB), Z2
-	VMOVUPS      c88<>+0(SB), Z3
-	VMOVUPS      c89<>+0(SB), Z4
-	VMOVUPS      c54<>+0(SB), Z5
-	VMULPS       c55<>+0(SB), Z0, Z0
+	VMOVUPS      c89<>+0(SB), Z1
+	VMOVUPS      c90<>+0(SB), Z2
+	VMOVUPS      c91<>+0(SB), Z3
+	VMOVUPS      c92<>+0(SB), Z4
+	VMOVUPS      c61<>+0(SB), Z5
+	VMULPS       c62<>+0(SB), Z0, Z0
 	MOVQ         ld+24(FP), DX
 	SHLQ         $0x02, DX
 	MOVQ         cols+40(FP), BX
 	XORQ         CX, CX
 
-l310:
+l375:
 	CMPQ    BX, $0x40
-	JLT     l311
-	VMOVUPS c85<>+0(SB), Z9
+	JLT     l376
+	VMOVUPS c88<>+0(SB), Z9
 	VXORPS  X10, X10, X10
-	VMOVUPS c85<>+0(SB), Z11
+	VMOVUPS c88<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c85<>+0(SB), Z13
+	VMOVUPS c88<>+0(SB), Z13
 	VXORPS  X14, X14, X14
-	VMOVUPS c85<>+0(SB), Z15
+	VMOVUPS c88<>+0(SB), Z15
 	VXORPS  X16, X16, X16
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l312:
+l377:
 	VMAXPS (AX)(SI*1), Z9, Z9
 	VMAXPS 64(AX)(SI*1), Z11, Z11
 	VMAXPS 128(AX)(SI*1), Z13, Z13
 	VMAXPS 192(AX)(SI*1), Z15, Z15
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l312
+	JNZ    l377
 	VMULPS Z0, Z9, Z9
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
@@ -11640,7 +15198,7 @@ l312:
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l313:
+l378:
 	VMOVUPS     (AX)(SI*1), Z8
 	VFMSUB213PS Z9, Z0, Z8
 	VMAXPS      Z5, Z8, Z8
@@ -11687,8 +15245,8 @@ l313:
 	VMOVUPS     Z7, 192(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l313
-	VMOVUPS     c49<>+0(SB), Z8
+	JNZ         l378
+	VMOVUPS     c34<>+0(SB), Z8
 	VDIVPS      Z10, Z8, Z10
 	VDIVPS      Z12, Z8, Z12
 	VDIVPS      Z14, Z8, Z14
@@ -11696,7 +15254,7 @@ l313:
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l314:
+l379:
 	VMULPS  (AX)(SI*1), Z10, Z8
 	VMOVUPS Z8, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z12, Z8
@@ -11707,40 +15265,40 @@ l314:
 	VMOVUPS Z8, 192(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l314
+	JNZ     l379
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x40, BX
-	JMP     l310
+	JMP     l375
 
-l311:
+l376:
 	NOP
 
-l315:
+l380:
 	CMPQ    BX, $0x30
-	JLT     l316
-	VMOVUPS c85<>+0(SB), Z9
+	JLT     l381
+	VMOVUPS c88<>+0(SB), Z9
 	VXORPS  X10, X10, X10
-	VMOVUPS c85<>+0(SB), Z11
+	VMOVUPS c88<>+0(SB), Z11
 	VXORPS  X12, X12, X12
-	VMOVUPS c85<>+0(SB), Z13
+	VMOVUPS c88<>+0(SB), Z13
 	VXORPS  X14, X14, X14
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l317:
+l382:
 	VMAXPS (AX)(SI*1), Z9, Z9
 	VMAXPS 64(AX)(SI*1), Z11, Z11
 	VMAXPS 128(AX)(SI*1), Z13, Z13
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l317
+	JNZ    l382
 	VMULPS Z0, Z9, Z9
 	VMULPS Z0, Z11, Z11
 	VMULPS Z0, Z13, Z13
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l318:
+l383:
 	VMOVUPS     (AX)(SI*1), Z8
 	VFMSUB213PS Z9, Z0, Z8
 	VMAXPS      Z5, Z8, Z8
@@ -11776,15 +15334,15 @@ l318:
 	VMOVUPS     Z7, 128(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l318
-	VMOVUPS     c49<>+0(SB), Z8
+	JNZ         l383
+	VMOVUPS     c34<>+0(SB), Z8
 	VDIVPS      Z10, Z8, Z10
 	VDIVPS      Z12, Z8, Z12
 	VDIVPS      Z14, Z8, Z14
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l319:
+l384:
 	VMULPS  (AX)(SI*1), Z10, Z8
 	VMOVUPS Z8, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z12, Z8
@@ -11793,36 +15351,36 @@ l319:
 	VMOVUPS Z8, 128(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l319
+	JNZ     l384
 	ADDQ    $0x000000c0, CX
 	SUBQ    $0x30, BX
-	JMP     l315
+	JMP     l380
 
-l316:
+l381:
 	NOP
 
-l320:
+l385:
 	CMPQ    BX, $0x20
-	JLT     l321
-	VMOVUPS c85<>+0(SB), Z9
+	JLT     l386
+	VMOVUPS c88<>+0(SB), Z9
 	VXORPS  X10, X10, X10
-	VMOVUPS c85<>+0(SB), Z11
+	VMOVUPS c88<>+0(SB), Z11
 	VXORPS  X12, X12, X12
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l322:
+l387:
 	VMAXPS (AX)(SI*1), Z9, Z9
 	VMAXPS 64(AX)(SI*1), Z11, Z11
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l322
+	JNZ    l387
 	VMULPS Z0, Z9, Z9
 	VMULPS Z0, Z11, Z11
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l323:
+l388:
 	VMOVUPS     (AX)(SI*1), Z8
 	VFMSUB213PS Z9, Z0, Z8
 	VMAXPS      Z5, Z8, Z8
@@ -11847,46 +15405,46 @@ l323:
 	VMOVUPS     Z7, 64(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l323
-	VMOVUPS     c49<>+0(SB), Z8
+	JNZ         l388
+	VMOVUPS     c34<>+0(SB), Z8
 	VDIVPS      Z10, Z8, Z10
 	VDIVPS      Z12, Z8, Z12
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l324:
+l389:
 	VMULPS  (AX)(SI*1), Z10, Z8
 	VMOVUPS Z8, (AX)(SI*1)
 	VMULPS  64(AX)(SI*1), Z12, Z8
 	VMOVUPS Z8, 64(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l324
+	JNZ     l389
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, BX
-	JMP     l320
+	JMP     l385
 
-l321:
+l386:
 	NOP
 
-l325:
+l390:
 	CMPQ    BX, $0x10
-	JLT     l326
-	VMOVUPS c85<>+0(SB), Z9
+	JLT     l391
+	VMOVUPS c88<>+0(SB), Z9
 	VXORPS  X10, X10, X10
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l327:
+l392:
 	VMAXPS (AX)(SI*1), Z9, Z9
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l327
+	JNZ    l392
 	VMULPS Z0, Z9, Z9
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l328:
+l393:
 	VMOVUPS     (AX)(SI*1), Z8
 	VFMSUB213PS Z9, Z0, Z8
 	VMAXPS      Z5, Z8, Z8
@@ -11900,66 +15458,66 @@ l328:
 	VMOVUPS     Z7, (AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l328
-	VMOVUPS     c49<>+0(SB), Z8
+	JNZ         l393
+	VMOVUPS     c34<>+0(SB), Z8
 	VDIVPS      Z10, Z8, Z10
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l329:
+l394:
 	VMULPS  (AX)(SI*1), Z10, Z8
 	VMOVUPS Z8, (AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l329
+	JNZ     l394
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x10, BX
-	JMP     l325
+	JMP     l390
 
-l326:
+l391:
 	NOP
 	VZEROUPPER
 	RET
 
-DATA c86<>+0(SB)/8, $0x3f7ff9773f7ff977
-DATA c86<>+8(SB)/8, $0x3f7ff9773f7ff977
-DATA c86<>+16(SB)/8, $0x3f7ff9773f7ff977
-DATA c86<>+24(SB)/8, $0x3f7ff9773f7ff977
-DATA c86<>+32(SB)/8, $0x3f7ff9773f7ff977
-DATA c86<>+40(SB)/8, $0x3f7ff9773f7ff977
-DATA c86<>+48(SB)/8, $0x3f7ff9773f7ff977
-DATA c86<>+56(SB)/8, $0x3f7ff9773f7ff977
-GLOBL c86<>(SB), RODATA|NOPTR, $64
-
-DATA c87<>+0(SB)/8, $0x3f3242573f324257
-DATA c87<>+8(SB)/8, $0x3f3242573f324257
-DATA c87<>+16(SB)/8, $0x3f3242573f324257
-DATA c87<>+24(SB)/8, $0x3f3242573f324257
-DATA c87<>+32(SB)/8, $0x3f3242573f324257
-DATA c87<>+40(SB)/8, $0x3f3242573f324257
-DATA c87<>+48(SB)/8, $0x3f3242573f324257
-DATA c87<>+56(SB)/8, $0x3f3242573f324257
-GLOBL c87<>(SB), RODATA|NOPTR, $64
-
-DATA c88<>+0(SB)/8, $0x3e6615f63e6615f6
-DATA c88<>+8(SB)/8, $0x3e6615f63e6615f6
-DATA c88<>+16(SB)/8, $0x3e6615f63e6615f6
-DATA c88<>+24(SB)/8, $0x3e6615f63e6615f6
-DATA c88<>+32(SB)/8, $0x3e6615f63e6615f6
-DATA c88<>+40(SB)/8, $0x3e6615f63e6615f6
-DATA c88<>+48(SB)/8, $0x3e6615f63e6615f6
-DATA c88<>+56(SB)/8, $0x3e6615f63e6615f6
-GLOBL c88<>(SB), RODATA|NOPTR, $64
-
-DATA c89<>+0(SB)/8, $0x3da1b9963da1b996
-DATA c89<>+8(SB)/8, $0x3da1b9963da1b996
-DATA c89<>+16(SB)/8, $0x3da1b9963da1b996
-DATA c89<>+24(SB)/8, $0x3da1b9963da1b996
-DATA c89<>+32(SB)/8, $0x3da1b9963da1b996
-DATA c89<>+40(SB)/8, $0x3da1b9963da1b996
-DATA c89<>+48(SB)/8, $0x3da1b9963da1b996
-DATA c89<>+56(SB)/8, $0x3da1b9963da1b996
+DATA c89<>+0(SB)/8, $0x3f7ff9773f7ff977
+DATA c89<>+8(SB)/8, $0x3f7ff9773f7ff977
+DATA c89<>+16(SB)/8, $0x3f7ff9773f7ff977
+DATA c89<>+24(SB)/8, $0x3f7ff9773f7ff977
+DATA c89<>+32(SB)/8, $0x3f7ff9773f7ff977
+DATA c89<>+40(SB)/8, $0x3f7ff9773f7ff977
+DATA c89<>+48(SB)/8, $0x3f7ff9773f7ff977
+DATA c89<>+56(SB)/8, $0x3f7ff9773f7ff977
 GLOBL c89<>(SB), RODATA|NOPTR, $64
+
+DATA c90<>+0(SB)/8, $0x3f3242573f324257
+DATA c90<>+8(SB)/8, $0x3f3242573f324257
+DATA c90<>+16(SB)/8, $0x3f3242573f324257
+DATA c90<>+24(SB)/8, $0x3f3242573f324257
+DATA c90<>+32(SB)/8, $0x3f3242573f324257
+DATA c90<>+40(SB)/8, $0x3f3242573f324257
+DATA c90<>+48(SB)/8, $0x3f3242573f324257
+DATA c90<>+56(SB)/8, $0x3f3242573f324257
+GLOBL c90<>(SB), RODATA|NOPTR, $64
+
+DATA c91<>+0(SB)/8, $0x3e6615f63e6615f6
+DATA c91<>+8(SB)/8, $0x3e6615f63e6615f6
+DATA c91<>+16(SB)/8, $0x3e6615f63e6615f6
+DATA c91<>+24(SB)/8, $0x3e6615f63e6615f6
+DATA c91<>+32(SB)/8, $0x3e6615f63e6615f6
+DATA c91<>+40(SB)/8, $0x3e6615f63e6615f6
+DATA c91<>+48(SB)/8, $0x3e6615f63e6615f6
+DATA c91<>+56(SB)/8, $0x3e6615f63e6615f6
+GLOBL c91<>(SB), RODATA|NOPTR, $64
+
+DATA c92<>+0(SB)/8, $0x3da1b9963da1b996
+DATA c92<>+8(SB)/8, $0x3da1b9963da1b996
+DATA c92<>+16(SB)/8, $0x3da1b9963da1b996
+DATA c92<>+24(SB)/8, $0x3da1b9963da1b996
+DATA c92<>+32(SB)/8, $0x3da1b9963da1b996
+DATA c92<>+40(SB)/8, $0x3da1b9963da1b996
+DATA c92<>+48(SB)/8, $0x3da1b9963da1b996
+DATA c92<>+56(SB)/8, $0x3da1b9963da1b996
+GLOBL c92<>(SB), RODATA|NOPTR, $64
 
 // func softmaxBackwardAVX512(grad []float32, p []float32, ld int, rows int, cols int, scale float32)
 // Requires: AVX, AVX512F
@@ -11972,9 +15530,9 @@ TEXT ·softmaxBackwardAVX512(SB), NOSPLIT, $0-76
 	MOVQ         cols+64(FP), SI
 	XORQ         DX, DX
 
-l330:
+l395:
 	CMPQ   SI, $0x40
-	JLT    l331
+	JLT    l396
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
@@ -11982,7 +15540,7 @@ l330:
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l332:
+l397:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMADD231PS (CX)(DI*1), Z1, Z2
 	VMOVUPS     64(AX)(DI*1), Z1
@@ -11993,7 +15551,7 @@ l332:
 	VFMADD231PS 192(CX)(DI*1), Z1, Z5
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l332
+	JNZ         l397
 	VMULPS      Z0, Z2, Z2
 	VMULPS      Z0, Z3, Z3
 	VMULPS      Z0, Z4, Z4
@@ -12001,7 +15559,7 @@ l332:
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l333:
+l398:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMSUB213PS Z2, Z0, Z1
 	VMULPS      (CX)(DI*1), Z1, Z1
@@ -12020,24 +15578,24 @@ l333:
 	VMOVUPS     Z1, 192(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l333
+	JNZ         l398
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x40, SI
-	JMP         l330
+	JMP         l395
 
-l331:
+l396:
 	NOP
 
-l334:
+l399:
 	CMPQ   SI, $0x30
-	JLT    l335
+	JLT    l400
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l336:
+l401:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMADD231PS (CX)(DI*1), Z1, Z2
 	VMOVUPS     64(AX)(DI*1), Z1
@@ -12046,14 +15604,14 @@ l336:
 	VFMADD231PS 128(CX)(DI*1), Z1, Z4
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l336
+	JNZ         l401
 	VMULPS      Z0, Z2, Z2
 	VMULPS      Z0, Z3, Z3
 	VMULPS      Z0, Z4, Z4
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l337:
+l402:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMSUB213PS Z2, Z0, Z1
 	VMULPS      (CX)(DI*1), Z1, Z1
@@ -12068,36 +15626,36 @@ l337:
 	VMOVUPS     Z1, 128(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l337
+	JNZ         l402
 	ADDQ        $0x000000c0, DX
 	SUBQ        $0x30, SI
-	JMP         l334
+	JMP         l399
 
-l335:
+l400:
 	NOP
 
-l338:
+l403:
 	CMPQ   SI, $0x20
-	JLT    l339
+	JLT    l404
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l340:
+l405:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMADD231PS (CX)(DI*1), Z1, Z2
 	VMOVUPS     64(AX)(DI*1), Z1
 	VFMADD231PS 64(CX)(DI*1), Z1, Z3
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l340
+	JNZ         l405
 	VMULPS      Z0, Z2, Z2
 	VMULPS      Z0, Z3, Z3
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l341:
+l406:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMSUB213PS Z2, Z0, Z1
 	VMULPS      (CX)(DI*1), Z1, Z1
@@ -12108,44 +15666,44 @@ l341:
 	VMOVUPS     Z1, 64(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l341
+	JNZ         l406
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x20, SI
-	JMP         l338
+	JMP         l403
 
-l339:
+l404:
 	NOP
 
-l342:
+l407:
 	CMPQ   SI, $0x10
-	JLT    l343
+	JLT    l408
 	VXORPS X2, X2, X2
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l344:
+l409:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMADD231PS (CX)(DI*1), Z1, Z2
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l344
+	JNZ         l409
 	VMULPS      Z0, Z2, Z2
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l345:
+l410:
 	VMOVUPS     (AX)(DI*1), Z1
 	VFMSUB213PS Z2, Z0, Z1
 	VMULPS      (CX)(DI*1), Z1, Z1
 	VMOVUPS     Z1, (AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l345
+	JNZ         l410
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x10, SI
-	JMP         l342
+	JMP         l407
 
-l343:
+l408:
 	NOP
 	VZEROUPPER
 	RET
@@ -12158,80 +15716,80 @@ TEXT ·dropoutAVX512(SB), NOSPLIT, $0-60
 	VBROADCASTSS counter+48(FP), Z0
 	VBROADCASTSS below+52(FP), Z1
 	VBROADCASTSS scale+56(FP), Z2
-	VPADDD       c90<>+0(SB), Z0, Z0
+	VPADDD       c93<>+0(SB), Z0, Z0
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l346:
-	VPMULLD c91<>+0(SB), Z0, Z3
+l411:
+	VPMULLD c94<>+0(SB), Z0, Z3
 	VPSRLD  $0x0f, Z3, Z4
 	VXORPS  Z4, Z3, Z3
-	VPMULLD c92<>+0(SB), Z3, Z3
+	VPMULLD c95<>+0(SB), Z3, Z3
 	VPSRLD  $0x0f, Z3, Z4
 	VXORPS  Z4, Z3, Z3
-	VPMULLD c93<>+0(SB), Z3, Z3
+	VPMULLD c96<>+0(SB), Z3, Z3
 	VPSRLD  $0x01, Z3, Z3
 	VPSUBD  Z1, Z3, Z3
 	VPSRAD  $0x1f, Z3, Z3
 	VMULPS  (CX)(BX*4), Z2, Z4
 	VANDNPS Z4, Z3, Z4
 	VMOVUPS Z4, (AX)(BX*4)
-	VPADDD  c94<>+0(SB), Z0, Z0
+	VPADDD  c97<>+0(SB), Z0, Z0
 	ADDQ    $0x00000010, BX
 	CMPQ    BX, DX
-	JLT     l346
+	JLT     l411
 	VZEROUPPER
 	RET
 
-DATA c90<>+0(SB)/8, $0x0000000100000000
-DATA c90<>+8(SB)/8, $0x0000000300000002
-DATA c90<>+16(SB)/8, $0x0000000500000004
-DATA c90<>+24(SB)/8, $0x0000000700000006
-DATA c90<>+32(SB)/8, $0x0000000900000008
-DATA c90<>+40(SB)/8, $0x0000000b0000000a
-DATA c90<>+48(SB)/8, $0x0000000d0000000c
-DATA c90<>+56(SB)/8, $0x0000000f0000000e
-GLOBL c90<>(SB), RODATA|NOPTR, $64
-
-DATA c91<>+0(SB)/8, $0x9e3779b19e3779b1
-DATA c91<>+8(SB)/8, $0x9e3779b19e3779b1
-DATA c91<>+16(SB)/8, $0x9e3779b19e3779b1
-DATA c91<>+24(SB)/8, $0x9e3779b19e3779b1
-DATA c91<>+32(SB)/8, $0x9e3779b19e3779b1
-DATA c91<>+40(SB)/8, $0x9e3779b19e3779b1
-DATA c91<>+48(SB)/8, $0x9e3779b19e3779b1
-DATA c91<>+56(SB)/8, $0x9e3779b19e3779b1
-GLOBL c91<>(SB), RODATA|NOPTR, $64
-
-DATA c92<>+0(SB)/8, $0x85ebca6b85ebca6b
-DATA c92<>+8(SB)/8, $0x85ebca6b85ebca6b
-DATA c92<>+16(SB)/8, $0x85ebca6b85ebca6b
-DATA c92<>+24(SB)/8, $0x85ebca6b85ebca6b
-DATA c92<>+32(SB)/8, $0x85ebca6b85ebca6b
-DATA c92<>+40(SB)/8, $0x85ebca6b85ebca6b
-DATA c92<>+48(SB)/8, $0x85ebca6b85ebca6b
-DATA c92<>+56(SB)/8, $0x85ebca6b85ebca6b
-GLOBL c92<>(SB), RODATA|NOPTR, $64
-
-DATA c93<>+0(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c93<>+8(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c93<>+16(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c93<>+24(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c93<>+32(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c93<>+40(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c93<>+48(SB)/8, $0xc2b2ae35c2b2ae35
-DATA c93<>+56(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c93<>+0(SB)/8, $0x0000000100000000
+DATA c93<>+8(SB)/8, $0x0000000300000002
+DATA c93<>+16(SB)/8, $0x0000000500000004
+DATA c93<>+24(SB)/8, $0x0000000700000006
+DATA c93<>+32(SB)/8, $0x0000000900000008
+DATA c93<>+40(SB)/8, $0x0000000b0000000a
+DATA c93<>+48(SB)/8, $0x0000000d0000000c
+DATA c93<>+56(SB)/8, $0x0000000f0000000e
 GLOBL c93<>(SB), RODATA|NOPTR, $64
 
-DATA c94<>+0(SB)/8, $0x0000001000000010
-DATA c94<>+8(SB)/8, $0x0000001000000010
-DATA c94<>+16(SB)/8, $0x0000001000000010
-DATA c94<>+24(SB)/8, $0x0000001000000010
-DATA c94<>+32(SB)/8, $0x0000001000000010
-DATA c94<>+40(SB)/8, $0x0000001000000010
-DATA c94<>+48(SB)/8, $0x0000001000000010
-DATA c94<>+56(SB)/8, $0x0000001000000010
+DATA c94<>+0(SB)/8, $0x9e3779b19e3779b1
+DATA c94<>+8(SB)/8, $0x9e3779b19e3779b1
+DATA c94<>+16(SB)/8, $0x9e3779b19e3779b1
+DATA c94<>+24(SB)/8, $0x9e3779b19e3779b1
+DATA c94<>+32(SB)/8, $0x9e3779b19e3779b1
+DATA c94<>+40(SB)/8, $0x9e3779b19e3779b1
+DATA c94<>+48(SB)/8, $0x9e3779b19e3779b1
+DATA c94<>+56(SB)/8, $0x9e3779b19e3779b1
 GLOBL c94<>(SB), RODATA|NOPTR, $64
+
+DATA c95<>+0(SB)/8, $0x85ebca6b85ebca6b
+DATA c95<>+8(SB)/8, $0x85ebca6b85ebca6b
+DATA c95<>+16(SB)/8, $0x85ebca6b85ebca6b
+DATA c95<>+24(SB)/8, $0x85ebca6b85ebca6b
+DATA c95<>+32(SB)/8, $0x85ebca6b85ebca6b
+DATA c95<>+40(SB)/8, $0x85ebca6b85ebca6b
+DATA c95<>+48(SB)/8, $0x85ebca6b85ebca6b
+DATA c95<>+56(SB)/8, $0x85ebca6b85ebca6b
+GLOBL c95<>(SB), RODATA|NOPTR, $64
+
+DATA c96<>+0(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c96<>+8(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c96<>+16(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c96<>+24(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c96<>+32(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c96<>+40(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c96<>+48(SB)/8, $0xc2b2ae35c2b2ae35
+DATA c96<>+56(SB)/8, $0xc2b2ae35c2b2ae35
+GLOBL c96<>(SB), RODATA|NOPTR, $64
+
+DATA c97<>+0(SB)/8, $0x0000001000000010
+DATA c97<>+8(SB)/8, $0x0000001000000010
+DATA c97<>+16(SB)/8, $0x0000001000000010
+DATA c97<>+24(SB)/8, $0x0000001000000010
+DATA c97<>+32(SB)/8, $0x0000001000000010
+DATA c97<>+40(SB)/8, $0x0000001000000010
+DATA c97<>+48(SB)/8, $0x0000001000000010
+DATA c97<>+56(SB)/8, $0x0000001000000010
+GLOBL c97<>(SB), RODATA|NOPTR, $64
 
 // func addScaledAVX512(dst []float32, src []float32, scale float32)
 // Requires: AVX, AVX512F
@@ -12242,7 +15800,7 @@ TEXT ·addScaledAVX512(SB), NOSPLIT, $0-52
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l347:
+l412:
 	VMOVUPS     (AX)(BX*4), Z1
 	VFMADD231PS (CX)(BX*4), Z0, Z1
 	VMOVUPS     Z1, (AX)(BX*4)
@@ -12251,7 +15809,7 @@ l347:
 	VMOVUPS     Z1, 64(AX)(BX*4)
 	ADDQ        $0x00000020, BX
 	CMPQ        BX, DX
-	JLT         l347
+	JLT         l412
 	VZEROUPPER
 	RET
 
@@ -12265,7 +15823,7 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	VXORPS X2, X2, X2
 	XORQ   BX, BX
 
-l348:
+l413:
 	PREFETCHT1  4096(AX)(BX*4)
 	VMOVUPS     (AX)(BX*4), Z0
 	VFMADD231PS (CX)(BX*4), Z0, Z1
@@ -12274,7 +15832,7 @@ l348:
 	VFMADD231PS 64(CX)(BX*4), Z0, Z2
 	ADDQ        $0x00000020, BX
 	CMPQ        BX, DX
-	JLT         l348
+	JLT         l413
 	VADDPS      Z2, Z1, Z1
 	VSHUFF32X4  $0x4e, Z1, Z1, Z2
 	VADDPS      Z2, Z1, Z1
@@ -12304,7 +15862,7 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-120
 	MOVQ         value_len+8(FP), SI
 	XORQ         DI, DI
 
-l349:
+l414:
 	PREFETCHT1   4096(AX)(DI*4)
 	PREFETCHT1   4096(CX)(DI*4)
 	PREFETCHT1   4096(DX)(DI*4)
@@ -12327,7 +15885,7 @@ l349:
 	VMOVUPS      Z8, (AX)(DI*4)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, SI
-	JLT          l349
+	JLT          l414
 	VZEROUPPER
 	RET
 
@@ -12345,7 +15903,7 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-64
 	MOVQ   depth+56(FP), DI
 	SHRQ   $0x02, DI
 
-l350:
+l415:
 	VMOVUPS     (BX), X0
 	VMOVUPS     (BX)(AX*1), X1
 	VMOVUPS     (BX)(AX*2), X2
@@ -12370,7 +15928,7 @@ l350:
 	VMOVUPS     Y3, 192(DX)
 	ADDQ        $0x00000100, DX
 	DECQ        DI
-	JNZ         l350
+	JNZ         l415
 	MOVQ        dst_base+0(FP), DX
 	IMUL3Q      $0x08, AX, BX
 	MOVQ        src_base+24(FP), SI
@@ -12379,7 +15937,7 @@ l350:
 	MOVQ        depth+56(FP), DI
 	SHRQ        $0x02, DI
 
-l351:
+l416:
 	VMOVUPS     (BX), X0
 	VMOVUPS     (BX)(AX*1), X1
 	VMOVUPS     (BX)(AX*2), X2
@@ -12404,338 +15962,7 @@ l351:
 	VMOVUPS     Y3, 224(DX)
 	ADDQ        $0x00000100, DX
 	DECQ        DI
-	JNZ         l351
-	VZEROUPPER
-	RET
-
-// func rotateAVX2(dst []float32, src []float32, scale []float32, shift []float32, peaks []float32)
-// Requires: AVX, FMA3
-TEXT ·rotateAVX2(SB), NOSPLIT, $0-120
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	MOVQ    scale_base+48(FP), DX
-	MOVQ    shift_base+72(FP), BX
-	MOVQ    peaks_base+96(FP), SI
-	MOVQ    scale_len+56(FP), DI
-	VMOVUPS c75<>+0(SB), Y0
-	VMOVUPS c76<>+0(SB), Y1
-	VMOVUPS c77<>+0(SB), Y2
-	MOVQ    peaks_len+104(FP), R8
-
-l352:
-	VXORPS Y12, Y12, Y12
-	VXORPS Y13, Y13, Y13
-	VXORPS Y14, Y14, Y14
-	VXORPS Y15, Y15, Y15
-	XORQ   R9, R9
-
-l353:
-	VMOVUPS     (CX)(R9*4), Y3
-	VMOVUPS     (BX)(R9*4), Y11
-	VFMADD132PS (DX)(R9*4), Y11, Y3
-	VMOVUPS     64(CX)(R9*4), Y4
-	VMOVUPS     64(BX)(R9*4), Y11
-	VFMADD132PS 64(DX)(R9*4), Y11, Y4
-	VMOVUPS     128(CX)(R9*4), Y5
-	VMOVUPS     128(BX)(R9*4), Y11
-	VFMADD132PS 128(DX)(R9*4), Y11, Y5
-	VMOVUPS     192(CX)(R9*4), Y6
-	VMOVUPS     192(BX)(R9*4), Y11
-	VFMADD132PS 192(DX)(R9*4), Y11, Y6
-	VMOVUPS     256(CX)(R9*4), Y7
-	VMOVUPS     256(BX)(R9*4), Y11
-	VFMADD132PS 256(DX)(R9*4), Y11, Y7
-	VMOVUPS     320(CX)(R9*4), Y8
-	VMOVUPS     320(BX)(R9*4), Y11
-	VFMADD132PS 320(DX)(R9*4), Y11, Y8
-	VMOVUPS     384(CX)(R9*4), Y9
-	VMOVUPS     384(BX)(R9*4), Y11
-	VFMADD132PS 384(DX)(R9*4), Y11, Y9
-	VMOVUPS     448(CX)(R9*4), Y10
-	VMOVUPS     448(BX)(R9*4), Y11
-	VFMADD132PS 448(DX)(R9*4), Y11, Y10
-	VSUBPS      Y4, Y3, Y11
-	VADDPS      Y4, Y3, Y3
-	VSUBPS      Y6, Y5, Y4
-	VADDPS      Y6, Y5, Y5
-	VSUBPS      Y8, Y7, Y6
-	VADDPS      Y8, Y7, Y7
-	VSUBPS      Y10, Y9, Y8
-	VADDPS      Y10, Y9, Y9
-	VSUBPS      Y5, Y3, Y10
-	VADDPS      Y5, Y3, Y3
-	VSUBPS      Y4, Y11, Y5
-	VADDPS      Y4, Y11, Y11
-	VSUBPS      Y9, Y7, Y4
-	VADDPS      Y9, Y7, Y7
-	VSUBPS      Y8, Y6, Y9
-	VADDPS      Y8, Y6, Y6
-	VSUBPS      Y7, Y3, Y8
-	VADDPS      Y7, Y3, Y3
-	VSUBPS      Y6, Y11, Y7
-	VADDPS      Y6, Y11, Y11
-	VSUBPS      Y4, Y10, Y6
-	VADDPS      Y4, Y10, Y10
-	VSUBPS      Y9, Y5, Y4
-	VADDPS      Y9, Y5, Y5
-	VPERMILPS   $0xb1, Y3, Y9
-	VFMADD213PS Y9, Y0, Y3
-	VPERMILPS   $0x4e, Y3, Y9
-	VFMADD213PS Y9, Y1, Y3
-	VPERM2F128  $0x01, Y3, Y3, Y9
-	VFMADD213PS Y9, Y2, Y3
-	VMOVUPS     Y3, (AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y3, Y3
-	VMAXPS      Y3, Y12, Y12
-	VPERMILPS   $0xb1, Y11, Y9
-	VFMADD213PS Y9, Y0, Y11
-	VPERMILPS   $0x4e, Y11, Y9
-	VFMADD213PS Y9, Y1, Y11
-	VPERM2F128  $0x01, Y11, Y11, Y9
-	VFMADD213PS Y9, Y2, Y11
-	VMOVUPS     Y11, 64(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y11, Y11
-	VMAXPS      Y11, Y13, Y13
-	VPERMILPS   $0xb1, Y10, Y9
-	VFMADD213PS Y9, Y0, Y10
-	VPERMILPS   $0x4e, Y10, Y9
-	VFMADD213PS Y9, Y1, Y10
-	VPERM2F128  $0x01, Y10, Y10, Y9
-	VFMADD213PS Y9, Y2, Y10
-	VMOVUPS     Y10, 128(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y10, Y10
-	VMAXPS      Y10, Y14, Y14
-	VPERMILPS   $0xb1, Y5, Y9
-	VFMADD213PS Y9, Y0, Y5
-	VPERMILPS   $0x4e, Y5, Y9
-	VFMADD213PS Y9, Y1, Y5
-	VPERM2F128  $0x01, Y5, Y5, Y9
-	VFMADD213PS Y9, Y2, Y5
-	VMOVUPS     Y5, 192(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y5, Y5
-	VMAXPS      Y5, Y15, Y15
-	VPERMILPS   $0xb1, Y8, Y9
-	VFMADD213PS Y9, Y0, Y8
-	VPERMILPS   $0x4e, Y8, Y9
-	VFMADD213PS Y9, Y1, Y8
-	VPERM2F128  $0x01, Y8, Y8, Y9
-	VFMADD213PS Y9, Y2, Y8
-	VMOVUPS     Y8, 256(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y8, Y8
-	VMAXPS      Y8, Y12, Y12
-	VPERMILPS   $0xb1, Y7, Y9
-	VFMADD213PS Y9, Y0, Y7
-	VPERMILPS   $0x4e, Y7, Y9
-	VFMADD213PS Y9, Y1, Y7
-	VPERM2F128  $0x01, Y7, Y7, Y9
-	VFMADD213PS Y9, Y2, Y7
-	VMOVUPS     Y7, 320(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y7, Y7
-	VMAXPS      Y7, Y13, Y13
-	VPERMILPS   $0xb1, Y6, Y9
-	VFMADD213PS Y9, Y0, Y6
-	VPERMILPS   $0x4e, Y6, Y9
-	VFMADD213PS Y9, Y1, Y6
-	VPERM2F128  $0x01, Y6, Y6, Y9
-	VFMADD213PS Y9, Y2, Y6
-	VMOVUPS     Y6, 384(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y6, Y6
-	VMAXPS      Y6, Y14, Y14
-	VPERMILPS   $0xb1, Y4, Y9
-	VFMADD213PS Y9, Y0, Y4
-	VPERMILPS   $0x4e, Y4, Y9
-	VFMADD213PS Y9, Y1, Y4
-	VPERM2F128  $0x01, Y4, Y4, Y9
-	VFMADD213PS Y9, Y2, Y4
-	VMOVUPS     Y4, 448(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y4, Y4
-	VMAXPS      Y4, Y15, Y15
-	VMOVUPS     32(CX)(R9*4), Y3
-	VMOVUPS     32(BX)(R9*4), Y9
-	VFMADD132PS 32(DX)(R9*4), Y9, Y3
-	VMOVUPS     96(CX)(R9*4), Y11
-	VMOVUPS     96(BX)(R9*4), Y9
-	VFMADD132PS 96(DX)(R9*4), Y9, Y11
-	VMOVUPS     160(CX)(R9*4), Y10
-	VMOVUPS     160(BX)(R9*4), Y9
-	VFMADD132PS 160(DX)(R9*4), Y9, Y10
-	VMOVUPS     224(CX)(R9*4), Y5
-	VMOVUPS     224(BX)(R9*4), Y9
-	VFMADD132PS 224(DX)(R9*4), Y9, Y5
-	VMOVUPS     288(CX)(R9*4), Y8
-	VMOVUPS     288(BX)(R9*4), Y9
-	VFMADD132PS 288(DX)(R9*4), Y9, Y8
-	VMOVUPS     352(CX)(R9*4), Y7
-	VMOVUPS     352(BX)(R9*4), Y9
-	VFMADD132PS 352(DX)(R9*4), Y9, Y7
-	VMOVUPS     416(CX)(R9*4), Y6
-	VMOVUPS     416(BX)(R9*4), Y9
-	VFMADD132PS 416(DX)(R9*4), Y9, Y6
-	VMOVUPS     480(CX)(R9*4), Y4
-	VMOVUPS     480(BX)(R9*4), Y9
-	VFMADD132PS 480(DX)(R9*4), Y9, Y4
-	VSUBPS      Y11, Y3, Y9
-	VADDPS      Y11, Y3, Y3
-	VSUBPS      Y5, Y10, Y11
-	VADDPS      Y5, Y10, Y10
-	VSUBPS      Y7, Y8, Y5
-	VADDPS      Y7, Y8, Y8
-	VSUBPS      Y4, Y6, Y7
-	VADDPS      Y4, Y6, Y6
-	VSUBPS      Y10, Y3, Y4
-	VADDPS      Y10, Y3, Y3
-	VSUBPS      Y11, Y9, Y10
-	VADDPS      Y11, Y9, Y9
-	VSUBPS      Y6, Y8, Y11
-	VADDPS      Y6, Y8, Y8
-	VSUBPS      Y7, Y5, Y6
-	VADDPS      Y7, Y5, Y5
-	VSUBPS      Y8, Y3, Y7
-	VADDPS      Y8, Y3, Y3
-	VSUBPS      Y5, Y9, Y8
-	VADDPS      Y5, Y9, Y9
-	VSUBPS      Y11, Y4, Y5
-	VADDPS      Y11, Y4, Y4
-	VSUBPS      Y6, Y10, Y11
-	VADDPS      Y6, Y10, Y10
-	VPERMILPS   $0xb1, Y3, Y6
-	VFMADD213PS Y6, Y0, Y3
-	VPERMILPS   $0x4e, Y3, Y6
-	VFMADD213PS Y6, Y1, Y3
-	VPERM2F128  $0x01, Y3, Y3, Y6
-	VFMADD213PS Y6, Y2, Y3
-	VMOVUPS     Y3, 32(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y3, Y3
-	VMAXPS      Y3, Y12, Y12
-	VPERMILPS   $0xb1, Y9, Y6
-	VFMADD213PS Y6, Y0, Y9
-	VPERMILPS   $0x4e, Y9, Y6
-	VFMADD213PS Y6, Y1, Y9
-	VPERM2F128  $0x01, Y9, Y9, Y6
-	VFMADD213PS Y6, Y2, Y9
-	VMOVUPS     Y9, 96(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y9, Y9
-	VMAXPS      Y9, Y13, Y13
-	VPERMILPS   $0xb1, Y4, Y6
-	VFMADD213PS Y6, Y0, Y4
-	VPERMILPS   $0x4e, Y4, Y6
-	VFMADD213PS Y6, Y1, Y4
-	VPERM2F128  $0x01, Y4, Y4, Y6
-	VFMADD213PS Y6, Y2, Y4
-	VMOVUPS     Y4, 160(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y4, Y4
-	VMAXPS      Y4, Y14, Y14
-	VPERMILPS   $0xb1, Y10, Y6
-	VFMADD213PS Y6, Y0, Y10
-	VPERMILPS   $0x4e, Y10, Y6
-	VFMADD213PS Y6, Y1, Y10
-	VPERM2F128  $0x01, Y10, Y10, Y6
-	VFMADD213PS Y6, Y2, Y10
-	VMOVUPS     Y10, 224(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y10, Y10
-	VMAXPS      Y10, Y15, Y15
-	VPERMILPS   $0xb1, Y7, Y6
-	VFMADD213PS Y6, Y0, Y7
-	VPERMILPS   $0x4e, Y7, Y6
-	VFMADD213PS Y6, Y1, Y7
-	VPERM2F128  $0x01, Y7, Y7, Y6
-	VFMADD213PS Y6, Y2, Y7
-	VMOVUPS     Y7, 288(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y7, Y7
-	VMAXPS      Y7, Y12, Y12
-	VPERMILPS   $0xb1, Y8, Y6
-	VFMADD213PS Y6, Y0, Y8
-	VPERMILPS   $0x4e, Y8, Y6
-	VFMADD213PS Y6, Y1, Y8
-	VPERM2F128  $0x01, Y8, Y8, Y6
-	VFMADD213PS Y6, Y2, Y8
-	VMOVUPS     Y8, 352(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y8, Y8
-	VMAXPS      Y8, Y13, Y13
-	VPERMILPS   $0xb1, Y5, Y6
-	VFMADD213PS Y6, Y0, Y5
-	VPERMILPS   $0x4e, Y5, Y6
-	VFMADD213PS Y6, Y1, Y5
-	VPERM2F128  $0x01, Y5, Y5, Y6
-	VFMADD213PS Y6, Y2, Y5
-	VMOVUPS     Y5, 416(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y5, Y5
-	VMAXPS      Y5, Y14, Y14
-	VPERMILPS   $0xb1, Y11, Y6
-	VFMADD213PS Y6, Y0, Y11
-	VPERMILPS   $0x4e, Y11, Y6
-	VFMADD213PS Y6, Y1, Y11
-	VPERM2F128  $0x01, Y11, Y11, Y6
-	VFMADD213PS Y6, Y2, Y11
-	VMOVUPS     Y11, 480(AX)(R9*4)
-	VANDPS      c35<>+0(SB), Y11, Y11
-	VMAXPS      Y11, Y15, Y15
-	ADDQ        $0x00000080, R9
-	CMPQ        R9, DI
-	JLT         l353
-	VMAXPS      Y13, Y12, Y12
-	VMAXPS      Y14, Y12, Y12
-	VMAXPS      Y15, Y12, Y12
-	VPERM2F128  $0x01, Y12, Y12, Y6
-	VMAXPS      Y6, Y12, Y12
-	VPERMILPS   $0x4e, Y12, Y6
-	VMAXPS      Y6, Y12, Y12
-	VPERMILPS   $0xb1, Y12, Y6
-	VMAXPS      Y6, Y12, Y12
-	VMOVSS      X12, (SI)
-	ADDQ        $0x04, SI
-	LEAQ        (CX)(DI*4), CX
-	LEAQ        (AX)(DI*4), AX
-	DECQ        R8
-	JNZ         l352
-	VZEROUPPER
-	RET
-
-// func toBytesAVX2(dst []uint32, ldDst int, src []float32, cols int, scales []float32, zero float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·toBytesAVX2(SB), NOSPLIT, $0-92
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         ldDst+24(FP), CX
-	SHLQ         $0x02, CX
-	MOVQ         src_base+32(FP), DX
-	MOVQ         cols+56(FP), BX
-	MOVQ         scales_base+64(FP), SI
-	VBROADCASTSS zero+88(FP), Y0
-	VMOVUPS      c48<>+0(SB), Y1
-	MOVQ         scales_len+72(FP), DI
-
-l354:
-	VBROADCASTSS (SI), Y6
-	MOVQ         AX, R8
-	XORQ         R9, R9
-
-l355:
-	VMOVUPS     (DX)(R9*4), Y2
-	VFMADD213PS Y0, Y6, Y2
-	VCVTPS2DQ   Y2, Y2
-	VMOVUPS     32(DX)(R9*4), Y3
-	VFMADD213PS Y0, Y6, Y3
-	VCVTPS2DQ   Y3, Y3
-	VMOVUPS     64(DX)(R9*4), Y4
-	VFMADD213PS Y0, Y6, Y4
-	VCVTPS2DQ   Y4, Y4
-	VMOVUPS     96(DX)(R9*4), Y5
-	VFMADD213PS Y0, Y6, Y5
-	VCVTPS2DQ   Y5, Y5
-	VPACKSSDW   Y3, Y2, Y2
-	VPACKSSDW   Y5, Y4, Y4
-	VPACKUSWB   Y4, Y2, Y2
-	VPERMD      Y2, Y1, Y2
-	VMOVUPS     Y2, (R8)
-	ADDQ        $0x20, R8
-	ADDQ        $0x00000020, R9
-	CMPQ        R9, BX
-	JLT         l355
-	ADDQ        $0x04, SI
-	ADDQ        CX, AX
-	LEAQ        (DX)(BX*4), DX
-	DECQ        DI
-	JNZ         l354
+	JNZ         l416
 	VZEROUPPER
 	RET
 
@@ -12753,21 +15980,21 @@ TEXT ·normAVX2(SB), NOSPLIT, $0-156
 	MOVQ         ldSkip+72(FP), R10
 	SHRQ         $0x01, R9
 	VXORPS       X0, X0, X0
-	VMOVUPS      c49<>+0(SB), Y1
+	VMOVUPS      c34<>+0(SB), Y1
 	VCVTSI2SSQ   DI, X0, X0
 	VBROADCASTSS X0, Y0
 	VDIVPS       Y0, Y1, Y0
 	VBROADCASTSS epsilon+152(FP), Y2
-	VMOVUPS      c49<>+0(SB), Y3
+	VMOVUPS      c34<>+0(SB), Y3
 
-l356:
+l417:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS X7, X7, X7
 	VXORPS X8, X8, X8
 	XORQ   R11, R11
 
-l357:
+l418:
 	VMOVUPS      (CX)(R11*4), Y4
 	VADDPS       (DX)(R11*4), Y4, Y4
 	VMOVUPS      Y4, (CX)(R11*4)
@@ -12780,7 +16007,7 @@ l357:
 	VFMADD231PS  Y4, Y4, Y6
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, DI
-	JLT          l357
+	JLT          l418
 	VADDPS       Y8, Y7, Y7
 	VPERM2F128   $0x01, Y7, Y7, Y8
 	VADDPS       Y8, Y7, Y7
@@ -12798,7 +16025,7 @@ l357:
 	VMULPS       Y0, Y7, Y7
 	VMULPS       Y0, Y5, Y5
 	VFNMADD231PS Y7, Y7, Y5
-	VANDPS       c35<>+0(SB), Y5, Y5
+	VANDPS       c43<>+0(SB), Y5, Y5
 	VADDPS       Y2, Y5, Y5
 	VSQRTSS      X5, X5, X5
 	VDIVSS       X5, X3, X5
@@ -12807,7 +16034,7 @@ l357:
 	VBROADCASTSS X5, Y5
 	XORQ         R11, R11
 
-l358:
+l419:
 	VSUBPS       (CX)(R11*4), Y7, Y4
 	VMULPS       (BX)(R11*4), Y4, Y4
 	VFNMADD213PS (SI)(R11*4), Y5, Y4
@@ -12818,13 +16045,13 @@ l358:
 	VMOVUPS      Y4, 32(AX)(R11*4)
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, DI
-	JLT          l358
+	JLT          l419
 	ADDQ         $0x08, R8
 	LEAQ         (AX)(DI*4), AX
 	LEAQ         (CX)(DI*4), CX
 	LEAQ         (DX)(R10*4), DX
 	DECQ         R9
-	JNZ          l356
+	JNZ          l417
 	VZEROUPPER
 	RET
 
@@ -12838,7 +16065,7 @@ TEXT ·normBackwardAVX2(SB), NOSPLIT, $0-128
 	MOVQ         biasGrad_base+96(FP), SI
 	MOVQ         x_len+32(FP), DI
 	VXORPS       X0, X0, X0
-	VMOVUPS      c49<>+0(SB), Y1
+	VMOVUPS      c34<>+0(SB), Y1
 	VCVTSI2SSQ   DI, X0, X0
 	VBROADCASTSS X0, Y0
 	VDIVPS       Y0, Y1, Y0
@@ -12850,7 +16077,7 @@ TEXT ·normBackwardAVX2(SB), NOSPLIT, $0-128
 	VXORPS       X9, X9, X9
 	XORQ         R8, R8
 
-l359:
+l420:
 	VMOVUPS     (CX)(R8*4), Y5
 	VFMSUB213PS Y2, Y3, Y5
 	VMOVUPS     (AX)(R8*4), Y4
@@ -12877,7 +16104,7 @@ l359:
 	VFMADD231PS Y4, Y5, Y7
 	ADDQ        $0x00000010, R8
 	CMPQ        R8, DI
-	JLT         l359
+	JLT         l420
 	VADDPS      Y9, Y8, Y8
 	VPERM2F128  $0x01, Y8, Y8, Y9
 	VADDPS      Y9, Y8, Y8
@@ -12895,7 +16122,7 @@ l359:
 	VMULPS      Y0, Y8, Y8
 	XORQ        DX, DX
 
-l360:
+l421:
 	VMOVUPS     (CX)(DX*4), Y5
 	VFMSUB213PS Y2, Y3, Y5
 	VFMADD213PS Y8, Y7, Y5
@@ -12905,7 +16132,7 @@ l360:
 	VMOVUPS     Y4, (AX)(DX*4)
 	ADDQ        $0x00000008, DX
 	CMPQ        DX, DI
-	JLT         l360
+	JLT         l421
 	VZEROUPPER
 	RET
 
@@ -12914,34 +16141,34 @@ l360:
 TEXT ·softmaxAVX2(SB), NOSPLIT, $0-52
 	MOVQ         s_base+0(FP), AX
 	VBROADCASTSS scale+48(FP), Y0
-	VMULPS       c55<>+0(SB), Y0, Y0
+	VMULPS       c62<>+0(SB), Y0, Y0
 	MOVQ         ld+24(FP), DX
 	SHLQ         $0x02, DX
 	MOVQ         cols+40(FP), BX
 	XORQ         CX, CX
 
-l361:
+l422:
 	CMPQ    BX, $0x20
-	JLT     l362
-	VMOVUPS c85<>+0(SB), Y4
+	JLT     l423
+	VMOVUPS c88<>+0(SB), Y4
 	VXORPS  X5, X5, X5
-	VMOVUPS c85<>+0(SB), Y6
+	VMOVUPS c88<>+0(SB), Y6
 	VXORPS  X7, X7, X7
-	VMOVUPS c85<>+0(SB), Y8
+	VMOVUPS c88<>+0(SB), Y8
 	VXORPS  X9, X9, X9
-	VMOVUPS c85<>+0(SB), Y10
+	VMOVUPS c88<>+0(SB), Y10
 	VXORPS  X11, X11, X11
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l363:
+l424:
 	VMAXPS (AX)(SI*1), Y4, Y4
 	VMAXPS 32(AX)(SI*1), Y6, Y6
 	VMAXPS 64(AX)(SI*1), Y8, Y8
 	VMAXPS 96(AX)(SI*1), Y10, Y10
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l363
+	JNZ    l424
 	VMULPS Y0, Y4, Y4
 	VMULPS Y0, Y6, Y6
 	VMULPS Y0, Y8, Y8
@@ -12949,79 +16176,79 @@ l363:
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l364:
+l425:
 	VMOVUPS     (AX)(SI*1), Y3
 	VFMSUB213PS Y4, Y0, Y3
-	VMAXPS      c54<>+0(SB), Y3, Y3
+	VMAXPS      c61<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
-	VADDPS      c13<>+0(SB), Y3, Y3
-	VSUBPS      c13<>+0(SB), Y3, Y2
+	VADDPS      c17<>+0(SB), Y3, Y3
+	VSUBPS      c17<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c70<>+0(SB), Y2
-	VFMADD213PS c69<>+0(SB), Y1, Y2
-	VFMADD213PS c68<>+0(SB), Y1, Y2
-	VFMADD213PS c67<>+0(SB), Y1, Y2
-	VFMADD213PS c66<>+0(SB), Y1, Y2
-	VFMADD213PS c65<>+0(SB), Y1, Y2
+	VMOVAPS     c77<>+0(SB), Y2
+	VFMADD213PS c76<>+0(SB), Y1, Y2
+	VFMADD213PS c75<>+0(SB), Y1, Y2
+	VFMADD213PS c74<>+0(SB), Y1, Y2
+	VFMADD213PS c73<>+0(SB), Y1, Y2
+	VFMADD213PS c72<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y5, Y5
 	VMOVUPS     Y2, (AX)(SI*1)
 	VMOVUPS     32(AX)(SI*1), Y3
 	VFMSUB213PS Y6, Y0, Y3
-	VMAXPS      c54<>+0(SB), Y3, Y3
+	VMAXPS      c61<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
-	VADDPS      c13<>+0(SB), Y3, Y3
-	VSUBPS      c13<>+0(SB), Y3, Y2
+	VADDPS      c17<>+0(SB), Y3, Y3
+	VSUBPS      c17<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c70<>+0(SB), Y2
-	VFMADD213PS c69<>+0(SB), Y1, Y2
-	VFMADD213PS c68<>+0(SB), Y1, Y2
-	VFMADD213PS c67<>+0(SB), Y1, Y2
-	VFMADD213PS c66<>+0(SB), Y1, Y2
-	VFMADD213PS c65<>+0(SB), Y1, Y2
+	VMOVAPS     c77<>+0(SB), Y2
+	VFMADD213PS c76<>+0(SB), Y1, Y2
+	VFMADD213PS c75<>+0(SB), Y1, Y2
+	VFMADD213PS c74<>+0(SB), Y1, Y2
+	VFMADD213PS c73<>+0(SB), Y1, Y2
+	VFMADD213PS c72<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y7, Y7
 	VMOVUPS     Y2, 32(AX)(SI*1)
 	VMOVUPS     64(AX)(SI*1), Y3
 	VFMSUB213PS Y8, Y0, Y3
-	VMAXPS      c54<>+0(SB), Y3, Y3
+	VMAXPS      c61<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
-	VADDPS      c13<>+0(SB), Y3, Y3
-	VSUBPS      c13<>+0(SB), Y3, Y2
+	VADDPS      c17<>+0(SB), Y3, Y3
+	VSUBPS      c17<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c70<>+0(SB), Y2
-	VFMADD213PS c69<>+0(SB), Y1, Y2
-	VFMADD213PS c68<>+0(SB), Y1, Y2
-	VFMADD213PS c67<>+0(SB), Y1, Y2
-	VFMADD213PS c66<>+0(SB), Y1, Y2
-	VFMADD213PS c65<>+0(SB), Y1, Y2
+	VMOVAPS     c77<>+0(SB), Y2
+	VFMADD213PS c76<>+0(SB), Y1, Y2
+	VFMADD213PS c75<>+0(SB), Y1, Y2
+	VFMADD213PS c74<>+0(SB), Y1, Y2
+	VFMADD213PS c73<>+0(SB), Y1, Y2
+	VFMADD213PS c72<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y9, Y9
 	VMOVUPS     Y2, 64(AX)(SI*1)
 	VMOVUPS     96(AX)(SI*1), Y3
 	VFMSUB213PS Y10, Y0, Y3
-	VMAXPS      c54<>+0(SB), Y3, Y3
+	VMAXPS      c61<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
-	VADDPS      c13<>+0(SB), Y3, Y3
-	VSUBPS      c13<>+0(SB), Y3, Y2
+	VADDPS      c17<>+0(SB), Y3, Y3
+	VSUBPS      c17<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c70<>+0(SB), Y2
-	VFMADD213PS c69<>+0(SB), Y1, Y2
-	VFMADD213PS c68<>+0(SB), Y1, Y2
-	VFMADD213PS c67<>+0(SB), Y1, Y2
-	VFMADD213PS c66<>+0(SB), Y1, Y2
-	VFMADD213PS c65<>+0(SB), Y1, Y2
+	VMOVAPS     c77<>+0(SB), Y2
+	VFMADD213PS c76<>+0(SB), Y1, Y2
+	VFMADD213PS c75<>+0(SB), Y1, Y2
+	VFMADD213PS c74<>+0(SB), Y1, Y2
+	VFMADD213PS c73<>+0(SB), Y1, Y2
+	VFMADD213PS c72<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y11, Y11
 	VMOVUPS     Y2, 96(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l364
-	VMOVUPS     c49<>+0(SB), Y3
+	JNZ         l425
+	VMOVUPS     c34<>+0(SB), Y3
 	VDIVPS      Y5, Y3, Y5
 	VDIVPS      Y7, Y3, Y7
 	VDIVPS      Y9, Y3, Y9
@@ -13029,7 +16256,7 @@ l364:
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l365:
+l426:
 	VMULPS  (AX)(SI*1), Y5, Y3
 	VMOVUPS Y3, (AX)(SI*1)
 	VMULPS  32(AX)(SI*1), Y7, Y3
@@ -13040,92 +16267,92 @@ l365:
 	VMOVUPS Y3, 96(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l365
+	JNZ     l426
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, BX
-	JMP     l361
+	JMP     l422
 
-l362:
+l423:
 	NOP
 
-l366:
+l427:
 	CMPQ    BX, $0x10
-	JLT     l367
-	VMOVUPS c85<>+0(SB), Y4
+	JLT     l428
+	VMOVUPS c88<>+0(SB), Y4
 	VXORPS  X5, X5, X5
-	VMOVUPS c85<>+0(SB), Y6
+	VMOVUPS c88<>+0(SB), Y6
 	VXORPS  X7, X7, X7
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l368:
+l429:
 	VMAXPS (AX)(SI*1), Y4, Y4
 	VMAXPS 32(AX)(SI*1), Y6, Y6
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l368
+	JNZ    l429
 	VMULPS Y0, Y4, Y4
 	VMULPS Y0, Y6, Y6
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l369:
+l430:
 	VMOVUPS     (AX)(SI*1), Y3
 	VFMSUB213PS Y4, Y0, Y3
-	VMAXPS      c54<>+0(SB), Y3, Y3
+	VMAXPS      c61<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
-	VADDPS      c13<>+0(SB), Y3, Y3
-	VSUBPS      c13<>+0(SB), Y3, Y2
+	VADDPS      c17<>+0(SB), Y3, Y3
+	VSUBPS      c17<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c70<>+0(SB), Y2
-	VFMADD213PS c69<>+0(SB), Y1, Y2
-	VFMADD213PS c68<>+0(SB), Y1, Y2
-	VFMADD213PS c67<>+0(SB), Y1, Y2
-	VFMADD213PS c66<>+0(SB), Y1, Y2
-	VFMADD213PS c65<>+0(SB), Y1, Y2
+	VMOVAPS     c77<>+0(SB), Y2
+	VFMADD213PS c76<>+0(SB), Y1, Y2
+	VFMADD213PS c75<>+0(SB), Y1, Y2
+	VFMADD213PS c74<>+0(SB), Y1, Y2
+	VFMADD213PS c73<>+0(SB), Y1, Y2
+	VFMADD213PS c72<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y5, Y5
 	VMOVUPS     Y2, (AX)(SI*1)
 	VMOVUPS     32(AX)(SI*1), Y3
 	VFMSUB213PS Y6, Y0, Y3
-	VMAXPS      c54<>+0(SB), Y3, Y3
+	VMAXPS      c61<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
-	VADDPS      c13<>+0(SB), Y3, Y3
-	VSUBPS      c13<>+0(SB), Y3, Y2
+	VADDPS      c17<>+0(SB), Y3, Y3
+	VSUBPS      c17<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c70<>+0(SB), Y2
-	VFMADD213PS c69<>+0(SB), Y1, Y2
-	VFMADD213PS c68<>+0(SB), Y1, Y2
-	VFMADD213PS c67<>+0(SB), Y1, Y2
-	VFMADD213PS c66<>+0(SB), Y1, Y2
-	VFMADD213PS c65<>+0(SB), Y1, Y2
+	VMOVAPS     c77<>+0(SB), Y2
+	VFMADD213PS c76<>+0(SB), Y1, Y2
+	VFMADD213PS c75<>+0(SB), Y1, Y2
+	VFMADD213PS c74<>+0(SB), Y1, Y2
+	VFMADD213PS c73<>+0(SB), Y1, Y2
+	VFMADD213PS c72<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y7, Y7
 	VMOVUPS     Y2, 32(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l369
-	VMOVUPS     c49<>+0(SB), Y3
+	JNZ         l430
+	VMOVUPS     c34<>+0(SB), Y3
 	VDIVPS      Y5, Y3, Y5
 	VDIVPS      Y7, Y3, Y7
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l370:
+l431:
 	VMULPS  (AX)(SI*1), Y5, Y3
 	VMOVUPS Y3, (AX)(SI*1)
 	VMULPS  32(AX)(SI*1), Y7, Y3
 	VMOVUPS Y3, 32(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l370
+	JNZ     l431
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x10, BX
-	JMP     l366
+	JMP     l427
 
-l367:
+l428:
 	NOP
 	VZEROUPPER
 	RET
@@ -13135,34 +16362,34 @@ l367:
 TEXT ·roughSoftmaxAVX2(SB), NOSPLIT, $0-52
 	MOVQ         s_base+0(FP), AX
 	VBROADCASTSS scale+48(FP), Y0
-	VMULPS       c55<>+0(SB), Y0, Y0
+	VMULPS       c62<>+0(SB), Y0, Y0
 	MOVQ         ld+24(FP), DX
 	SHLQ         $0x02, DX
 	MOVQ         cols+40(FP), BX
 	XORQ         CX, CX
 
-l371:
+l432:
 	CMPQ    BX, $0x20
-	JLT     l372
-	VMOVUPS c85<>+0(SB), Y4
+	JLT     l433
+	VMOVUPS c88<>+0(SB), Y4
 	VXORPS  X5, X5, X5
-	VMOVUPS c85<>+0(SB), Y6
+	VMOVUPS c88<>+0(SB), Y6
 	VXORPS  X7, X7, X7
-	VMOVUPS c85<>+0(SB), Y8
+	VMOVUPS c88<>+0(SB), Y8
 	VXORPS  X9, X9, X9
-	VMOVUPS c85<>+0(SB), Y10
+	VMOVUPS c88<>+0(SB), Y10
 	VXORPS  X11, X11, X11
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l373:
+l434:
 	VMAXPS (AX)(SI*1), Y4, Y4
 	VMAXPS 32(AX)(SI*1), Y6, Y6
 	VMAXPS 64(AX)(SI*1), Y8, Y8
 	VMAXPS 96(AX)(SI*1), Y10, Y10
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l373
+	JNZ    l434
 	VMULPS Y0, Y4, Y4
 	VMULPS Y0, Y6, Y6
 	VMULPS Y0, Y8, Y8
@@ -13170,71 +16397,71 @@ l373:
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l374:
+l435:
 	VMOVUPS     (AX)(SI*1), Y3
 	VFMSUB213PS Y4, Y0, Y3
-	VMAXPS      c54<>+0(SB), Y3, Y3
+	VMAXPS      c61<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
-	VADDPS      c13<>+0(SB), Y3, Y3
-	VSUBPS      c13<>+0(SB), Y3, Y2
+	VADDPS      c17<>+0(SB), Y3, Y3
+	VSUBPS      c17<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c53<>+0(SB), Y2
-	VFMADD213PS c52<>+0(SB), Y1, Y2
-	VFMADD213PS c51<>+0(SB), Y1, Y2
-	VFMADD213PS c50<>+0(SB), Y1, Y2
+	VMOVAPS     c60<>+0(SB), Y2
+	VFMADD213PS c59<>+0(SB), Y1, Y2
+	VFMADD213PS c58<>+0(SB), Y1, Y2
+	VFMADD213PS c57<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y5, Y5
 	VMOVUPS     Y2, (AX)(SI*1)
 	VMOVUPS     32(AX)(SI*1), Y3
 	VFMSUB213PS Y6, Y0, Y3
-	VMAXPS      c54<>+0(SB), Y3, Y3
+	VMAXPS      c61<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
-	VADDPS      c13<>+0(SB), Y3, Y3
-	VSUBPS      c13<>+0(SB), Y3, Y2
+	VADDPS      c17<>+0(SB), Y3, Y3
+	VSUBPS      c17<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c53<>+0(SB), Y2
-	VFMADD213PS c52<>+0(SB), Y1, Y2
-	VFMADD213PS c51<>+0(SB), Y1, Y2
-	VFMADD213PS c50<>+0(SB), Y1, Y2
+	VMOVAPS     c60<>+0(SB), Y2
+	VFMADD213PS c59<>+0(SB), Y1, Y2
+	VFMADD213PS c58<>+0(SB), Y1, Y2
+	VFMADD213PS c57<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y7, Y7
 	VMOVUPS     Y2, 32(AX)(SI*1)
 	VMOVUPS     64(AX)(SI*1), Y3
 	VFMSUB213PS Y8, Y0, Y3
-	VMAXPS      c54<>+0(SB), Y3, Y3
+	VMAXPS      c61<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
-	VADDPS      c13<>+0(SB), Y3, Y3
-	VSUBPS      c13<>+0(SB), Y3, Y2
+	VADDPS      c17<>+0(SB), Y3, Y3
+	VSUBPS      c17<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c53<>+0(SB), Y2
-	VFMADD213PS c52<>+0(SB), Y1, Y2
-	VFMADD213PS c51<>+0(SB), Y1, Y2
-	VFMADD213PS c50<>+0(SB), Y1, Y2
+	VMOVAPS     c60<>+0(SB), Y2
+	VFMADD213PS c59<>+0(SB), Y1, Y2
+	VFMADD213PS c58<>+0(SB), Y1, Y2
+	VFMADD213PS c57<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y9, Y9
 	VMOVUPS     Y2, 64(AX)(SI*1)
 	VMOVUPS     96(AX)(SI*1), Y3
 	VFMSUB213PS Y10, Y0, Y3
-	VMAXPS      c54<>+0(SB), Y3, Y3
+	VMAXPS      c61<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
-	VADDPS      c13<>+0(SB), Y3, Y3
-	VSUBPS      c13<>+0(SB), Y3, Y2
+	VADDPS      c17<>+0(SB), Y3, Y3
+	VSUBPS      c17<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c53<>+0(SB), Y2
-	VFMADD213PS c52<>+0(SB), Y1, Y2
-	VFMADD213PS c51<>+0(SB), Y1, Y2
-	VFMADD213PS c50<>+0(SB), Y1, Y2
+	VMOVAPS     c60<>+0(SB), Y2
+	VFMADD213PS c59<>+0(SB), Y1, Y2
+	VFMADD213PS c58<>+0(SB), Y1, Y2
+	VFMADD213PS c57<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y11, Y11
 	VMOVUPS     Y2, 96(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l374
-	VMOVUPS     c49<>+0(SB), Y3
+	JNZ         l435
+	VMOVUPS     c34<>+0(SB), Y3
 	VDIVPS      Y5, Y3, Y5
 	VDIVPS      Y7, Y3, Y7
 	VDIVPS      Y9, Y3, Y9
@@ -13242,7 +16469,7 @@ l374:
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l375:
+l436:
 	VMULPS  (AX)(SI*1), Y5, Y3
 	VMOVUPS Y3, (AX)(SI*1)
 	VMULPS  32(AX)(SI*1), Y7, Y3
@@ -13253,88 +16480,88 @@ l375:
 	VMOVUPS Y3, 96(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l375
+	JNZ     l436
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, BX
-	JMP     l371
+	JMP     l432
 
-l372:
+l433:
 	NOP
 
-l376:
+l437:
 	CMPQ    BX, $0x10
-	JLT     l377
-	VMOVUPS c85<>+0(SB), Y4
+	JLT     l438
+	VMOVUPS c88<>+0(SB), Y4
 	VXORPS  X5, X5, X5
-	VMOVUPS c85<>+0(SB), Y6
+	VMOVUPS c88<>+0(SB), Y6
 	VXORPS  X7, X7, X7
 	MOVQ    CX, SI
 	MOVQ    rows+32(FP), DI
 
-l378:
+l439:
 	VMAXPS (AX)(SI*1), Y4, Y4
 	VMAXPS 32(AX)(SI*1), Y6, Y6
 	ADDQ   DX, SI
 	DECQ   DI
-	JNZ    l378
+	JNZ    l439
 	VMULPS Y0, Y4, Y4
 	VMULPS Y0, Y6, Y6
 	MOVQ   CX, SI
 	MOVQ   rows+32(FP), DI
 
-l379:
+l440:
 	VMOVUPS     (AX)(SI*1), Y3
 	VFMSUB213PS Y4, Y0, Y3
-	VMAXPS      c54<>+0(SB), Y3, Y3
+	VMAXPS      c61<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
-	VADDPS      c13<>+0(SB), Y3, Y3
-	VSUBPS      c13<>+0(SB), Y3, Y2
+	VADDPS      c17<>+0(SB), Y3, Y3
+	VSUBPS      c17<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c53<>+0(SB), Y2
-	VFMADD213PS c52<>+0(SB), Y1, Y2
-	VFMADD213PS c51<>+0(SB), Y1, Y2
-	VFMADD213PS c50<>+0(SB), Y1, Y2
+	VMOVAPS     c60<>+0(SB), Y2
+	VFMADD213PS c59<>+0(SB), Y1, Y2
+	VFMADD213PS c58<>+0(SB), Y1, Y2
+	VFMADD213PS c57<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y5, Y5
 	VMOVUPS     Y2, (AX)(SI*1)
 	VMOVUPS     32(AX)(SI*1), Y3
 	VFMSUB213PS Y6, Y0, Y3
-	VMAXPS      c54<>+0(SB), Y3, Y3
+	VMAXPS      c61<>+0(SB), Y3, Y3
 	VMOVAPS     Y3, Y1
-	VADDPS      c13<>+0(SB), Y3, Y3
-	VSUBPS      c13<>+0(SB), Y3, Y2
+	VADDPS      c17<>+0(SB), Y3, Y3
+	VSUBPS      c17<>+0(SB), Y3, Y2
 	VSUBPS      Y2, Y1, Y1
-	VMOVAPS     c53<>+0(SB), Y2
-	VFMADD213PS c52<>+0(SB), Y1, Y2
-	VFMADD213PS c51<>+0(SB), Y1, Y2
-	VFMADD213PS c50<>+0(SB), Y1, Y2
+	VMOVAPS     c60<>+0(SB), Y2
+	VFMADD213PS c59<>+0(SB), Y1, Y2
+	VFMADD213PS c58<>+0(SB), Y1, Y2
+	VFMADD213PS c57<>+0(SB), Y1, Y2
 	VPSLLD      $0x17, Y3, Y3
 	VPADDD      Y3, Y2, Y2
 	VADDPS      Y2, Y7, Y7
 	VMOVUPS     Y2, 32(AX)(SI*1)
 	ADDQ        DX, SI
 	DECQ        DI
-	JNZ         l379
-	VMOVUPS     c49<>+0(SB), Y3
+	JNZ         l440
+	VMOVUPS     c34<>+0(SB), Y3
 	VDIVPS      Y5, Y3, Y5
 	VDIVPS      Y7, Y3, Y7
 	MOVQ        CX, SI
 	MOVQ        rows+32(FP), DI
 
-l380:
+l441:
 	VMULPS  (AX)(SI*1), Y5, Y3
 	VMOVUPS Y3, (AX)(SI*1)
 	VMULPS  32(AX)(SI*1), Y7, Y3
 	VMOVUPS Y3, 32(AX)(SI*1)
 	ADDQ    DX, SI
 	DECQ    DI
-	JNZ     l380
+	JNZ     l441
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x10, BX
-	JMP     l376
+	JMP     l437
 
-l377:
+l438:
 	NOP
 	VZEROUPPER
 	RET
@@ -13350,9 +16577,9 @@ TEXT ·softmaxBackwardAVX2(SB), NOSPLIT, $0-76
 	MOVQ         cols+64(FP), SI
 	XORQ         DX, DX
 
-l381:
+l442:
 	CMPQ   SI, $0x20
-	JLT    l382
+	JLT    l443
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
@@ -13360,7 +16587,7 @@ l381:
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l383:
+l444:
 	VMOVUPS     (AX)(DI*1), Y1
 	VFMADD231PS (CX)(DI*1), Y1, Y2
 	VMOVUPS     32(AX)(DI*1), Y1
@@ -13371,7 +16598,7 @@ l383:
 	VFMADD231PS 96(CX)(DI*1), Y1, Y5
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l383
+	JNZ         l444
 	VMULPS      Y0, Y2, Y2
 	VMULPS      Y0, Y3, Y3
 	VMULPS      Y0, Y4, Y4
@@ -13379,7 +16606,7 @@ l383:
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l384:
+l445:
 	VMOVUPS     (AX)(DI*1), Y1
 	VFMSUB213PS Y2, Y0, Y1
 	VMULPS      (CX)(DI*1), Y1, Y1
@@ -13398,36 +16625,36 @@ l384:
 	VMOVUPS     Y1, 96(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l384
+	JNZ         l445
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x20, SI
-	JMP         l381
+	JMP         l442
 
-l382:
+l443:
 	NOP
 
-l385:
+l446:
 	CMPQ   SI, $0x10
-	JLT    l386
+	JLT    l447
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	MOVQ   DX, DI
 	MOVQ   rows+56(FP), R8
 
-l387:
+l448:
 	VMOVUPS     (AX)(DI*1), Y1
 	VFMADD231PS (CX)(DI*1), Y1, Y2
 	VMOVUPS     32(AX)(DI*1), Y1
 	VFMADD231PS 32(CX)(DI*1), Y1, Y3
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l387
+	JNZ         l448
 	VMULPS      Y0, Y2, Y2
 	VMULPS      Y0, Y3, Y3
 	MOVQ        DX, DI
 	MOVQ        rows+56(FP), R8
 
-l388:
+l449:
 	VMOVUPS     (AX)(DI*1), Y1
 	VFMSUB213PS Y2, Y0, Y1
 	VMULPS      (CX)(DI*1), Y1, Y1
@@ -13438,12 +16665,12 @@ l388:
 	VMOVUPS     Y1, 32(AX)(DI*1)
 	ADDQ        BX, DI
 	DECQ        R8
-	JNZ         l388
+	JNZ         l449
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x10, SI
-	JMP         l385
+	JMP         l446
 
-l386:
+l447:
 	NOP
 	VZEROUPPER
 	RET
@@ -13456,40 +16683,40 @@ TEXT ·dropoutAVX2(SB), NOSPLIT, $0-60
 	VBROADCASTSS counter+48(FP), Y0
 	VBROADCASTSS below+52(FP), Y1
 	VBROADCASTSS scale+56(FP), Y2
-	VPADDD       c90<>+0(SB), Y0, Y0
+	VPADDD       c93<>+0(SB), Y0, Y0
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l389:
-	VPMULLD c91<>+0(SB), Y0, Y3
+l450:
+	VPMULLD c94<>+0(SB), Y0, Y3
 	VPSRLD  $0x0f, Y3, Y4
 	VXORPS  Y4, Y3, Y3
-	VPMULLD c92<>+0(SB), Y3, Y3
+	VPMULLD c95<>+0(SB), Y3, Y3
 	VPSRLD  $0x0f, Y3, Y4
 	VXORPS  Y4, Y3, Y3
-	VPMULLD c93<>+0(SB), Y3, Y3
+	VPMULLD c96<>+0(SB), Y3, Y3
 	VPSRLD  $0x01, Y3, Y3
 	VPSUBD  Y1, Y3, Y3
 	VPSRAD  $0x1f, Y3, Y3
 	VMULPS  (CX)(BX*4), Y2, Y4
 	VANDNPS Y4, Y3, Y4
 	VMOVUPS Y4, (AX)(BX*4)
-	VPADDD  c95<>+0(SB), Y0, Y0
+	VPADDD  c98<>+0(SB), Y0, Y0
 	ADDQ    $0x00000008, BX
 	CMPQ    BX, DX
-	JLT     l389
+	JLT     l450
 	VZEROUPPER
 	RET
 
-DATA c95<>+0(SB)/8, $0x0000000800000008
-DATA c95<>+8(SB)/8, $0x0000000800000008
-DATA c95<>+16(SB)/8, $0x0000000800000008
-DATA c95<>+24(SB)/8, $0x0000000800000008
-DATA c95<>+32(SB)/8, $0x0000000800000008
-DATA c95<>+40(SB)/8, $0x0000000800000008
-DATA c95<>+48(SB)/8, $0x0000000800000008
-DATA c95<>+56(SB)/8, $0x0000000800000008
-GLOBL c95<>(SB), RODATA|NOPTR, $64
+DATA c98<>+0(SB)/8, $0x0000000800000008
+DATA c98<>+8(SB)/8, $0x0000000800000008
+DATA c98<>+16(SB)/8, $0x0000000800000008
+DATA c98<>+24(SB)/8, $0x0000000800000008
+DATA c98<>+32(SB)/8, $0x0000000800000008
+DATA c98<>+40(SB)/8, $0x0000000800000008
+DATA c98<>+48(SB)/8, $0x0000000800000008
+DATA c98<>+56(SB)/8, $0x0000000800000008
+GLOBL c98<>(SB), RODATA|NOPTR, $64
 
 // func addScaledAVX2(dst []float32, src []float32, scale float32)
 // Requires: AVX, FMA3
@@ -13500,7 +16727,7 @@ TEXT ·addScaledAVX2(SB), NOSPLIT, $0-52
 	MOVQ         src_len+32(FP), DX
 	XORQ         BX, BX
 
-l390:
+l451:
 	VMOVUPS     (AX)(BX*4), Y1
 	VFMADD231PS (CX)(BX*4), Y0, Y1
 	VMOVUPS     Y1, (AX)(BX*4)
@@ -13509,7 +16736,7 @@ l390:
 	VMOVUPS     Y1, 32(AX)(BX*4)
 	ADDQ        $0x00000010, BX
 	CMPQ        BX, DX
-	JLT         l390
+	JLT         l451
 	VZEROUPPER
 	RET
 
@@ -13523,7 +16750,7 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-52
 	VXORPS X2, X2, X2
 	XORQ   BX, BX
 
-l391:
+l452:
 	PREFETCHT1  4096(AX)(BX*4)
 	VMOVUPS     (AX)(BX*4), Y0
 	VFMADD231PS (CX)(BX*4), Y0, Y1
@@ -13532,7 +16759,7 @@ l391:
 	VFMADD231PS 32(CX)(BX*4), Y0, Y2
 	ADDQ        $0x00000010, BX
 	CMPQ        BX, DX
-	JLT         l391
+	JLT         l452
 	VADDPS      Y2, Y1, Y1
 	VPERM2F128  $0x01, Y1, Y1, Y2
 	VADDPS      Y2, Y1, Y1
@@ -13560,7 +16787,7 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-120
 	MOVQ         value_len+8(FP), SI
 	XORQ         DI, DI
 
-l392:
+l453:
 	PREFETCHT1   4096(AX)(DI*4)
 	PREFETCHT1   4096(CX)(DI*4)
 	PREFETCHT1   4096(DX)(DI*4)
@@ -13583,7 +16810,7 @@ l392:
 	VMOVUPS      Y8, (AX)(DI*4)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, SI
-	JLT          l392
+	JLT          l453
 	VZEROUPPER
 	RET
 

@@ -74,7 +74,7 @@ func TestProduct(t *testing.T) {
 			kind := p.Native(Type(trial % 3))
 			rows, cols := 1+f.IntN(20)+70*(f.IntN(8)/7), []int{1 + f.IntN(140), 16 * (1 + f.IntN(9))}[f.IntN(2)]
 			values := []int{1 + f.IntN(70), 32, 128, 384, 1 + f.IntN(1300)}[f.IntN(5)]
-			if trial%30 == 2 && p.tile[Int7] != nil {
+			if trial%30 == 2 && p.Native(Int7) == Int7 {
 				kind, cols, values = Int7, p.Panel*(1+f.IntN(2)), 384*(1+f.IntN(2))
 			}
 			x, w, c := f.matrix(rows, values), f.matrix(cols, values), f.matrix(rows, cols)
@@ -137,6 +137,44 @@ func TestInt8SumsNeverSaturate(t *testing.T) {
 		Product(want, Matrix{}, a, b)
 		f.near("product", got.Data, want.Data, 1e-6)
 		f.near("extremes", got.Data[:2], []float32{2 * values, -2 * values}, 0.02)
+	})
+}
+
+// A line meets itself, its opposite and its neighbours. Equal lines make the
+// largest sums that a block can, whether their values are even, or a few stand out.
+func TestBlocksNeverOverflow(t *testing.T) {
+	eachPath(t, func(f fenced, p *Path) {
+		if p.stored(Int8) != blocks {
+			f.Skip("this path has no blocks")
+		}
+		const lines, values = 96, 256
+		x, ones := Dense(f.floats(lines*values), values), slices.Repeat([]float32{1}, values)
+		for i := 0; i < lines; i += 2 {
+			for k, v := range x.Row(i) {
+				x.Row(i)[k] = []float32{v, 1, v * v * v * v * v, float32(max(0, i/4-k))}[i/2%4]
+				x.Row(i + 1)[k] = -x.Row(i)[k]
+			}
+		}
+		for _, kind := range []Type{Int8, Int7} {
+			var c [3]Matrix // by assembly; by the Go tile on the same bytes; all by Go
+			for i := range c {
+				a, b := f.hold(p.Flat(kind, lines, values)), f.hold(p.Panelled(kind, lines, values))
+				if i == 2 {
+					a.path, b.path = plain(p.Panel), plain(p.Panel)
+				}
+				a.SetActivations(0, x.Data, ones, make([]float32, values), new(Scratch))
+				b.SetWeights(0, x, ones, new(Scratch))
+				if c[i] = Dense(f.floats(lines*lines), lines); i == 1 {
+					b.path = plain(p.Panel)
+				}
+				Product(c[i], Matrix{}, a, b)
+			}
+			for i := range lines {
+				square := dot(x.Row(i), x.Row(i))
+				f.near("tile", c[0].Row(i)[i&^1:][:2], c[1].Row(i)[i&^1:][:2], 1e-5)
+				f.near("square", []float32{c[0].Row(i)[i], -c[0].Row(i)[i^1], c[2].Row(i)[i]}, []float32{square, square, square}, 0.04)
+			}
+		}
 	})
 }
 

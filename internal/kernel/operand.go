@@ -11,21 +11,32 @@ const (
 	BF16
 	Int8
 	Int7
+	// These are how AVX2 stores Int8 and Int7.
+	blocks
+	longBlocks
 )
 
-func (t Type) String() string { return [...]string{"f32", "bf16", "int8", "int7"}[t] }
+func (t Type) String() string {
+	return [...]string{"f32", "bf16", "int8", "int7", "blocks", "long blocks"}[t]
+}
 
 // Integer reports whether values of the type need scales.
 func (t Type) Integer() bool { return t >= Int8 }
 
 // extra returns the number of words that go with each line, beside its values.
-func (t Type) extra() int { return 2 * int(t/Int8) }
+func (t Type) extra(depth int) int {
+	if t >= blocks {
+		return 2*depth/t.block() + 1
+	}
+	return 2 * int(t/Int8)
+}
 
-// depth returns the number of words that hold n values. Int8 comes in pairs of
-// words, which AVX2 takes together.
+// depth returns the number of words that hold n values.
 func (t Type) depth(n int) int {
-	if t.Integer() {
-		return RoundUp(n, 8) / 4
+	if t >= blocks {
+		return RoundUp(n, 4*t.block()) / 4
+	} else if t.Integer() {
+		return RoundUp(n, 4) / 4
 	}
 	return (n + int(t)) >> t
 }
@@ -50,15 +61,17 @@ type Operand struct {
 
 // Flat describes an operand for the left of a product. The caller sets Words.
 func (p *Path) Flat(t Type, lines, values int) Operand {
+	t = p.stored(t)
 	depth := t.depth(values)
-	return Operand{Lines: lines, path: p, kind: t, depth: depth, group: 1, step: RoundUp(depth+t.extra(), Lanes)}
+	return Operand{Lines: lines, path: p, kind: t, depth: depth, group: 1, step: RoundUp(depth+t.extra(depth), Lanes)}
 }
 
 // Panelled describes an operand for the right of a product or, in a float
 // type, for either side. The caller sets Words.
 func (p *Path) Panelled(t Type, lines, values int) Operand {
+	t = p.stored(t)
 	depth := t.depth(values)
-	return Operand{Lines: lines, path: p, kind: t, depth: depth, group: p.Panel, step: (depth + t.extra()) * p.Panel}
+	return Operand{Lines: lines, path: p, kind: t, depth: depth, group: p.Panel, step: (depth + t.extra(depth)) * p.Panel}
 }
 
 // Size is the number of words that the operand needs.

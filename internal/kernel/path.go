@@ -15,21 +15,17 @@ type Path struct {
 
 	lanes    int
 	tileRows int
-	// An int8 activation lies in [0, 2*zero].
-	zero int
-	// groupLimit, if set, bounds the weights whose products are added in 16
-	// bits. See groupPeak.
-	groupLimit int
 	// pairs means that Int7 is faster than Int8.
 	pairs bool
 
-	tile            [4]tileFunc // by Type
+	tile            [6]tileFunc // by Type
 	pairSums        func(lines []uint32, ld, rows, depth int)
 	narrow          func(dst []uint32, ldDst int, src []float32, ldSrc, rows, cols int)
 	interleave      func(dst []uint32, ldPanel int, src []float32, ldSrc, rows, cols int)
 	transpose       func(dst, src []uint32, ldSrc, depth int)
 	rotate          func(dst, src, scale, shift, peaks []float32)
 	toBytes         func(dst []uint32, ldDst int, src []float32, cols int, scales []float32, zero float32)
+	toBlocks        [2]blockFunc
 	gelu, roughGELU func(dst, src []float32)
 	geluBackward    func(grad, src []float32)
 	norm            func(dst, x, skip []float32, ldSkip int, gain, bias, moments []float32, epsilon float32)
@@ -57,8 +53,9 @@ func (p *Path) String() string {
 func plain(panel int) *Path {
 	w := width(panel)
 	return &Path{
-		Name: "go", Panel: panel, Fastest: F32, lanes: 1, tileRows: 1, zero: 127,
-		tile: [4]tileFunc{w.tileF32, w.tileBF16, w.tileInt8, w.tileInt7}, pairSums: pairSums,
+		Name: "go", Panel: panel, Fastest: F32, lanes: 1, tileRows: 1,
+		tile:     [6]tileFunc{w.tileF32, w.tileBF16, w.tileInt8, w.tileInt7, w.tileBlocks(blocks), w.tileBlocks(longBlocks)},
+		pairSums: pairSums, toBlocks: [2]blockFunc{blocks.toBlocks, longBlocks.toBlocks},
 		narrow: narrow, interleave: w.interleave, transpose: w.transpose, rotate: rotate, toBytes: toBytes,
 		gelu: gelu, roughGELU: gelu, geluBackward: geluBackward,
 		norm: norm, normBackward: normBackward, softmax: softmax, roughSoftmax: softmax, softmaxBackward: softmaxBackward,
@@ -90,8 +87,16 @@ func Choose(name string) (*Path, error) {
 // bfloat16 where the processor has no instructions for it, being both faster
 // and more exact than an emulation.
 func (p *Path) Native(t Type) Type {
-	if p.tile[t] == nil {
+	if p.tile[p.stored(t)] == nil {
 		return F32
+	}
+	return t
+}
+
+// stored returns the form in which this path keeps operands of a type.
+func (p *Path) stored(t Type) Type {
+	if t.Integer() && p.tile[Int8] == nil {
+		return t - Int8 + blocks
 	}
 	return t
 }

@@ -12,8 +12,8 @@ func vectorPaths() (paths []*Path) {
 	words := wordKernels{fetchAVX2, gatherAVX2, scatterAVX2, contrastAVX2, fitPairAVX2}
 	if x.HasAVX512 && x.HasAVX512DQ && x.HasAVX512BW && x.HasAVX512VL && x.HasAVX512VNNI {
 		p := &Path{
-			Name: "avx512", Panel: 64, Fastest: F32, lanes: 16, tileRows: 6, zero: 127,
-			tile:     [4]tileFunc{F32: tileF32AVX512, Int8: tileInt8AVX512, Int7: tileInt7AVX512},
+			Name: "avx512", Panel: 64, Fastest: F32, lanes: 16, tileRows: 6,
+			tile:     [6]tileFunc{F32: tileF32AVX512, Int8: tileInt8AVX512, Int7: tileInt7AVX512},
 			pairSums: pairSumsAVX512, pairs: vendor() == amd,
 			transpose: transposeAVX512, rotate: rotateAVX512, toBytes: toBytesAVX512,
 			gelu: geluAVX512, roughGELU: roughGELUAVX512, geluBackward: geluBackwardAVX512,
@@ -30,10 +30,9 @@ func vectorPaths() (paths []*Path) {
 	}
 	if x.HasAVX2 && x.HasFMA {
 		paths = append(paths, &Path{
-			// 170 * 192 < 32768. These two ranges share the rounding error about evenly.
-			Name: "avx2", Panel: 16, Fastest: F32, lanes: 8, tileRows: 4, zero: 85, groupLimit: 192,
-			tile:      [4]tileFunc{F32: tileF32AVX2, Int8: tileInt8AVX2},
-			transpose: transposeAVX2, rotate: rotateAVX2, toBytes: toBytesAVX2,
+			Name: "avx2", Panel: 16, Fastest: F32, lanes: 8, tileRows: 6,
+			tile:      [6]tileFunc{F32: tileF32AVX2, blocks: tileBlocksAVX2, longBlocks: tileLongBlocksAVX2},
+			transpose: transposeAVX2, toBlocks: [2]blockFunc{toBlocksAVX2, toLongBlocksAVX2},
 			gelu: geluAVX2, roughGELU: roughGELUAVX2, geluBackward: geluBackwardAVX2,
 			norm: normAVX2, normBackward: normBackwardAVX2,
 			softmax: softmaxAVX2, roughSoftmax: roughSoftmaxAVX2, softmaxBackward: softmaxBackwardAVX2,

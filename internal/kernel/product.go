@@ -33,7 +33,7 @@ func Product(c, add Matrix, a, b *Operand) {
 		parts := RoundUp(chunk, floatDepth) / floatDepth
 		chunk = RoundUp(chunk, parts) / parts
 	}
-	pace := min(64, RoundUp(4*p.Panel*p.tileRows, c.Rows)/c.Rows)
+	pace := min(64, RoundUp(4*b.step*p.tileRows, b.depth*c.Rows)/(b.depth*c.Rows))
 	for j := 0; j < c.Cols; j += p.Panel {
 		cols := min(p.Panel, c.Cols-j)
 		out, start := c.ColRange(j, j+cols), Matrix{Data: noBias[:]}
@@ -44,7 +44,7 @@ func Product(c, add Matrix, a, b *Operand) {
 		for k := 0; k < b.depth; k += chunk {
 			depth := min(chunk, b.depth-k)
 			right := b.Words[j/p.Panel*b.step+k*p.Panel:]
-			ahead := 4 * p.Panel * (depth + b.kind.extra())
+			ahead := 4 * p.Panel * (depth + b.kind.extra(depth))
 			for i := 0; i < c.Rows; i += together {
 				rows, left := min(together, c.Rows-i), a.Words[i/a.group*a.step+k*depthStep:]
 				to, from := out.Data[i*out.Stride:], start.Data[i*start.Stride:]
@@ -63,6 +63,9 @@ func Product(c, add Matrix, a, b *Operand) {
 }
 
 func (w width) tile(t Type) tileFunc {
+	if t >= blocks {
+		return w.tileBlocks(t)
+	}
 	return [...]tileFunc{w.tileF32, w.tileBF16, w.tileInt8, w.tileInt7}[t]
 }
 

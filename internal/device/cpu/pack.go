@@ -12,7 +12,7 @@ import (
 )
 
 // PackVersion changes with the layout or the meaning of what Pack returns.
-const PackVersion = 3
+const PackVersion = 4
 
 // packed is a linear layer in the form that the product takes.
 type packed struct {

@@ -17,6 +17,8 @@ func main() {
 	wide.tile("BF16", 6, wide.stepBF16)
 	wide.tile("Int8", 6, wide.stepVNNI)
 	wide.tile("Int7", 5, wide.stepWinograd)
+	wide.rotate()
+	wide.toBytes()
 	wide.pairSums()
 	wide.narrow()
 	wide.interleave()
@@ -25,7 +27,10 @@ func main() {
 	wide.geluBackward(4, 5.6)
 
 	narrow.tile("F32", 6, narrow.stepF32)
-	narrow.tile("Int8", 4, narrow.stepPairs)
+	for _, kind := range []string{"Blocks", "LongBlocks"} {
+		narrow.tile(kind, 6, nil)
+		narrow.toBlocks(kind)
+	}
 	narrow.gelu("gelu", 6, 5.6)
 	narrow.gelu("roughGELU", 3, 4.5)
 	narrow.geluBackward(6, 5.6)
@@ -37,8 +42,6 @@ func main() {
 
 	for _, v := range []*isa{wide, narrow} {
 		v.transpose()
-		v.rotate()
-		v.toBytes()
 		v.norm()
 		v.normBackward()
 		v.softmax("softmax", 5)

@@ -150,6 +150,33 @@ func (v *isa) transpose() {
 	end()
 }
 
+// loadMixed loads src*scale+shift and mixes whole vectors by a Hadamard matrix. It
+// trades registers with tmp as it goes, and returns the one that is left over.
+func loadMixed(x []vec, tmp vec, at addresser, src, scale, shift reg.Register) vec {
+	for i := range x {
+		VMOVUPS(at(src, i), x[i])
+		VMOVUPS(at(shift, i), tmp)
+		VFMADD132PS(at(scale, i), tmp, x[i])
+	}
+	for span := 1; span < len(x); span *= 2 {
+		for i := range x {
+			if i&span == 0 {
+				VSUBPS(x[i+span], x[i], tmp)
+				VADDPS(x[i+span], x[i], x[i])
+				x[i+span], tmp = tmp, x[i+span]
+			}
+		}
+	}
+	return tmp
+}
+
+// packBytes narrows four vectors of integers into the bytes of the first.
+func packBytes(x []vec) {
+	VPACKSSDW(x[1], x[0], x[0])
+	VPACKSSDW(x[3], x[2], x[2])
+	VPACKUSWB(x[2], x[0], x[0])
+}
+
 func (v *isa) rotate() {
 	v.begin("rotate", "func(dst, src, scale, shift, peaks []float32)")
 	dst, src, scale, shift, peaks, n := base("dst"), base("src"), base("scale"), base("shift"), base("peaks"), length("scale")
@@ -158,47 +185,24 @@ func (v *isa) rotate() {
 		signs = append(signs, v.load(table(func(i int) uint32 { return math.Float32bits(float32(1 - i>>stage&1*2)) })))
 	}
 	x, tmp, peak := v.vecs(8), v.vec(), v.vecs(4)
-	perRow := 16 / v.lanes
 	repeat(length("peaks"), func() {
 		for _, p := range peak {
 			VXORPS(p, p, p)
 		}
-		v.each(n, 8*perRow, func(at addresser) {
-			for part := range perRow {
-				for i := range x {
-					VMOVUPS(at(src, i*perRow+part), x[i])
-					VMOVUPS(at(shift, i*perRow+part), tmp)
-					VFMADD132PS(at(scale, i*perRow+part), tmp, x[i])
-				}
-				for span := 1; span < len(x); span *= 2 {
-					for i := range x {
-						if i&span == 0 {
-							VSUBPS(x[i+span], x[i], tmp)
-							VADDPS(x[i+span], x[i], x[i])
-							x[i+span], tmp = tmp, x[i+span]
-						}
-					}
-				}
-				for i := range x {
-					for stage, sign := range signs {
-						switch {
-						case stage < 2:
-							VPERMILPS([]U8{0xb1, 0x4e}[stage], x[i], tmp)
-						case v.wide():
-							VSHUFF32X4(U8(0xb1), x[i], x[i], tmp)
-						default:
-							VPERM2F128(U8(1), x[i], x[i], tmp)
-						}
-						VFMADD213PS(tmp, sign, x[i])
-					}
-					VMOVUPS(x[i], at(dst, i*perRow+part))
-					if p := peak[i%len(peak)]; v.wide() {
-						VRANGEPS(U8(0b1011), x[i], p, p) // the larger magnitude
+		v.each(n, len(x), func(at addresser) {
+			tmp = loadMixed(x, tmp, at, src, scale, shift)
+			for i := range x {
+				for stage, sign := range signs {
+					if stage < 2 {
+						VPERMILPS([]U8{0xb1, 0x4e}[stage], x[i], tmp)
 					} else {
-						VANDPS(bits(math.MaxInt32), x[i], x[i])
-						VMAXPS(x[i], p, p)
+						VSHUFF32X4(U8(0xb1), x[i], x[i], tmp)
 					}
+					VFMADD213PS(tmp, sign, x[i])
 				}
+				VMOVUPS(x[i], at(dst, i))
+				p := peak[i%len(peak)]
+				VRANGEPS(U8(0b1011), x[i], p, p) // the larger magnitude
 			}
 		})
 		for _, p := range peak[1:] {
@@ -227,9 +231,7 @@ func (v *isa) toBytes() {
 				VFMADD213PS(zero, scale, x)
 				VCVTPS2DQ(x, x)
 			}
-			VPACKSSDW(x[1], x[0], x[0])
-			VPACKSSDW(x[3], x[2], x[2])
-			VPACKUSWB(x[2], x[0], x[0])
+			packBytes(x)
 			VPERMD(x[0], order, x[0])
 			VMOVUPS(x[0], Mem{Base: to})
 			ADDQ(U8(v.bytes()), to)

@@ -20,6 +20,13 @@ func (v *isa) tile(kind string, height int, next step) {
 	t := tiler{isa: v, step: next, scaled: strings.HasPrefix(kind, "Int"), paired: kind == "Int7",
 		c: base("c"), add: base("add"), a: base("a"), rowStep: stride("rowStep"), rows: number("rows"), fetch: base("b")}
 	ADDQ(argument("ahead"), t.fetch)
+	shape := t.shape
+	if t.block = blockWords[kind]; t.block > 0 {
+		t.totals = Mem{Base: GP64()}
+		shape = t.blockShape
+		LEAQ(AllocLocal(v.bytes()+4*height*v.panel).Offset(v.bytes()-1), t.totals.Base)
+		ANDQ(I8(-v.bytes()), t.totals.Base)
+	}
 	done := label()
 	for width := v.panel / v.lanes; width > 0; width-- {
 		narrower, choose := label(), label()
@@ -34,7 +41,8 @@ func (v *isa) tile(kind string, height int, next step) {
 				CMPQ(t.rows, U8(h+1))
 				JEQ(LabelRef(lower))
 			}
-			t.shape(h, width)
+			v.used = 0
+			shape(h, width)
 			JMP(LabelRef(choose))
 			Label(lower)
 		}
@@ -53,11 +61,12 @@ type tiler struct {
 	step                            step
 	scaled, paired                  bool
 	c, add, a, rowStep, rows, fetch reg.Register
+	block                           int // words, for int8 in blocks
+	totals                          Mem
 }
 
 // shape emits one tile of height rows by width vectors, and moves to the next.
 func (t tiler) shape(height, width int) {
-	t.used = 0
 	b := Mem{Base: base("b")}
 	sums := make([][]vec, height)
 	for i := range sums {
@@ -72,17 +81,7 @@ func (t tiler) shape(height, width int) {
 	if t.scaled {
 		ADDQ(U32(4*t.panel), b.Base)
 	}
-	upper, lower := clone(t.a), GP64()
-	LEAQ(Mem{Base: t.rowStep, Index: t.rowStep, Scale: 2}, lower)
-	ADDQ(upper, lower)
-	a := func(row int) Mem {
-		m := Mem{Base: []reg.Register{upper, lower}[row/3]}
-		if row%3 > 0 {
-			m.Index, m.Scale = t.rowStep, uint8(row%3)
-		}
-		return m
-	}
-
+	a, moveA := t.rowsOfA(height)
 	free := t.used
 	left, depthStep, pace, top := number("depth"), stride("depthStep"), number("pace"), label()
 	Label(top)
@@ -91,12 +90,10 @@ func (t tiler) shape(height, width int) {
 		PREFETCHT1(Mem{Base: t.fetch})
 		ADDQ(pace, t.fetch)
 	}
-	for _, p := range []reg.Register{upper, lower}[:(height+2)/3] {
-		if t.scaled { // An integer operand is always flat.
-			ADDQ(U8(4*words), p)
-		} else {
-			ADDQ(depthStep, p)
-		}
+	if t.scaled { // An integer operand is always flat.
+		moveA(U8(4 * words))
+	} else {
+		moveA(depthStep)
 	}
 	ADDQ(U32(4*t.panel*words), b.Base)
 	SUBQ(U8(words), left)
@@ -105,33 +102,58 @@ func (t tiler) shape(height, width int) {
 	// The scales of int8 operands follow their last words, where a and b now point.
 	t.used = free
 	rowScale, rowSum := t.vec(), t.vec()
-	ldc, ldAdd := stride("ldc"), stride("ldAdd")
-	for i, row := range sums {
-		if t.scaled {
+	t.store(sums, func(i, j int, sum vec, add Mem) {
+		if !t.scaled {
+			VADDPS(add, sum, sum)
+			return
+		}
+		if j == 0 {
 			VBROADCASTSS(a(i), rowScale)
 		}
-		if t.paired {
+		if j == 0 && t.paired {
 			VPBROADCASTD(a(i).Offset(4), rowSum)
 		}
+		if t.paired {
+			VPSUBD(rowSum, sum, sum)
+		}
+		VCVTDQ2PS(sum, sum)
+		VMULPS(b.Offset(j*t.bytes()), sum, sum)
+		VFMADD213PS(add, rowScale, sum)
+	})
+}
+
+// rowsOfA returns the address of each of the tile's rows of a, and a way to move them all on.
+func (t tiler) rowsOfA(height int) (a func(row int) Mem, move func(bytes Op)) {
+	upper, lower := clone(t.a), GP64()
+	LEAQ(Mem{Base: t.rowStep, Index: t.rowStep, Scale: 2}, lower)
+	ADDQ(upper, lower)
+	a = func(row int) Mem {
+		m := Mem{Base: []reg.Register{upper, lower}[row/3]}
+		if row%3 > 0 {
+			m.Index, m.Scale = t.rowStep, uint8(row%3)
+		}
+		return m
+	}
+	return a, func(bytes Op) {
+		for _, p := range []reg.Register{upper, lower}[:(height+2)/3] {
+			ADDQ(bytes, p)
+		}
+	}
+}
+
+// store has finish make each sum a result, writes them, and moves to the next tile.
+func (t tiler) store(sums [][]vec, finish func(i, j int, sum vec, add Mem)) {
+	ldc, ldAdd := stride("ldc"), stride("ldAdd")
+	for i, row := range sums {
 		for j, sum := range row {
-			if t.paired {
-				VPSUBD(rowSum, sum, sum)
-			}
-			add := Mem{Base: t.add, Disp: j * t.bytes()}
-			if t.scaled {
-				VCVTDQ2PS(sum, sum)
-				VMULPS(b.Offset(j*t.bytes()), sum, sum)
-				VFMADD213PS(add, rowScale, sum)
-			} else {
-				VADDPS(add, sum, sum)
-			}
+			finish(i, j, sum, Mem{Base: t.add, Disp: j * t.bytes()})
 			VMOVUPS(sum, Mem{Base: t.c, Disp: j * t.bytes()})
 		}
 		ADDQ(ldc, t.c)
 		ADDQ(ldAdd, t.add)
 		ADDQ(t.rowStep, t.a)
 	}
-	SUBQ(U8(height), t.rows)
+	SUBQ(U8(len(sums)), t.rows)
 }
 
 // stepWith is the step of every type that has one multiply-and-add instruction.
@@ -189,28 +211,4 @@ func (v *isa) columns(b Mem, width int) (words [2][]vec) {
 		}
 	}
 	return words
-}
-
-// stepPairs is int8 for AVX2. It adds four byte products in 16 bits before it
-// widens them, which takes three multiplies where the usual way takes four.
-// Package kernel quantises so that those sums cannot overflow.
-func (v *isa) stepPairs(sums [][]vec, a func(int) Mem, b Mem) int {
-	columns := v.columns(b, len(sums[0]))
-	products := [2][]vec{v.vecs(len(sums[0])), v.vecs(len(sums[0]))}
-	for i, row := range sums {
-		for word, p := range products {
-			last := p[len(p)-1]
-			VPBROADCASTD(a(i).Offset(4*word), last)
-			for j := range row {
-				VPMADDUBSW(columns[word][j], last, p[j])
-			}
-		}
-		for j, sum := range row {
-			p := products[0][j]
-			VPADDW(products[1][j], p, p)
-			VPMADDWD(bits(0x00010001), p, p)
-			VPADDD(p, sum, sum)
-		}
-	}
-	return 2
 }
