@@ -182,8 +182,9 @@ func TestFormat1(t *testing.T) {
 	const encoder = "testdata/format1/finetune.model"
 	for name, want := range map[string][]float32{
 		"finetune": {0.39864, 0, 0.60136}, "lora": {0.00008, 0, 0.99992}, "head": {0.00059, 0, 0.99941},
+		"hidden": {0.25925, 0.21355, 0.52720}, "bilstm": {0.12518, 0.25258, 0.62224},
 	} {
-		m := open(t, "testdata/format1/"+name+".model", WithEncoder(encoder), WithPrecision(F32))
+		m := open(t, "testdata/format1/"+name+".model", WithEncoder(encoder), WithVectors(letterWords), WithPrecision(F32))
 		near(t, probabilities(t, m, []string{"b y m z e u a"}), [][]float32{want}, 2e-5)
 	}
 }

@@ -66,7 +66,7 @@ and keeps that model's head if it knows the files' labels.`,
 	positive(cmd, &f.Epochs, "epochs", "pass over the rows `N` times")
 	positive(cmd, &f.Batch, "batch", "learn `N` rows in a step")
 	positive(cmd, &f.Rank, "rank", "give new low-rank updates the rank `N` (default 16)")
-	positive(cmd, &f.Hidden, "hidden", "give a head or an ngram model a hidden layer of `N` units")
+	positive(cmd, &f.Hidden, "hidden", "give a head or an ngram model a hidden layer of `N` units, or a bilstm N each way")
 	positive(cmd, &f.Rate, "lr", "the highest learning `RATE`")
 	flags.Uint64Var(&f.Seed, "seed", 0, "the seed `N` of the split, the order and the dropout")
 	flags.StringVar(&f.weightColumn, "weight-column", "", "the `COLUMN` that says how much each row counts")

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"fmt"
+	"io"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -39,9 +41,29 @@ func (m *Model) pin(name string, files ...string) error {
 		return err
 	}
 	m.source = &source{Reference: Reference{Name: place}, place: place, files: files}
-	sum, err := m.derive(cache.Key{Source: place, Kind: "checksum", Stamp: m.source.stamp()}, m.source.checksumOfFiles)
+	sum, err := m.derive(cache.Key{Source: place, Kind: "checksum", Stamp: m.source.stamp() + glimpse(files)}, m.source.checksumOfFiles)
 	m.source.Checksum = string(sum)
 	return err
+}
+
+// glimpse returns a hash of a megabyte of each file, from all over it. That tells
+// two trainings apart where sizes and dates do not, as in a container's image.
+func glimpse(files []string) string {
+	const parts, size = 64, 1 << 14
+	h, part := sha256.New(), make([]byte, size)
+	for _, name := range files {
+		f, err := os.Open(name)
+		if err != nil {
+			continue // and the checksum will say why
+		}
+		end, _ := f.Seek(0, io.SeekEnd)
+		for at := int64(0); at < end; at += max(size, end/parts) {
+			n, _ := f.ReadAt(part, at)
+			h.Write(part[:n])
+		}
+		f.Close()
+	}
+	return fmt.Sprintf("%x", h.Sum(nil))
 }
 
 // Scorer packs the networks for the processor, or maps what an earlier run packed.

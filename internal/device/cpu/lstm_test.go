@@ -1,13 +1,16 @@
 package cpu
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/sentiglot/sentiglot/internal/kernel"
 	"github.com/sentiglot/sentiglot/internal/nn"
+	"github.com/sentiglot/sentiglot/internal/testenv"
 )
 
 // recurrent returns LSTMs under a dense layer, with the names that PyTorch gives.
@@ -63,6 +66,51 @@ func TestLSTMGradientsAgreeAcrossThreads(t *testing.T) {
 		for name := range want {
 			if d := distance(got[name], want[name]); !(d < 1e-4) {
 				t.Errorf("%s: the gradient of %s is off by %v", path.Name, name, d)
+			}
+		}
+	}
+}
+
+func TestLSTMGradientsMatchPyTorch(t *testing.T) {
+	const inputs, units, rate = 100, 50, 0.3
+	b, targets := batch(5, 32, 1, 18, 3)
+	nets := map[string]*nn.Network{"stacked": recurrent(inputs, units, 2, 0, nn.Last), "masked": recurrent(inputs, units, 1, rate, nn.Last)}
+	weights := map[string]map[string]nn.Values{}
+	for name, net := range nets {
+		weights[name] = map[string]nn.Values{}
+		for _, p := range nn.Trace(learnAll(net)).Params {
+			weights[name][p.Name] = p.Values
+		}
+	}
+	// The masks that the seed of gradients gives, with a row for each text.
+	var masks [2][2][]float32
+	r := rand.New(rand.NewPCG(9, 0))
+	for direction := range masks {
+		for i, width := range []int{units, inputs} {
+			mask := slices.Repeat([]float32{1}, len(b.Ends)*width)
+			kernel.Paths()[0].Dropout(mask, mask, rate, r.Uint32())
+			masks[direction][i] = mask
+		}
+	}
+	job := must(json.Marshal(map[string]any{
+		"Tokens": b.Tokens, "Ends": b.Ends, "Targets": targets, "Inputs": inputs, "Units": units, "Weights": weights, "Masks": masks,
+	}))
+	var want map[string]map[string][]float32
+	must(0, json.Unmarshal(testenv.Python(t, job, "testdata/lstm.py"), &want))
+
+	for _, path := range kernel.Paths() {
+		for name, net := range nets {
+			_, _, grads := gradients(must(NewTrainer(Settings{path, kernel.F32, 2}, net)), b, targets)
+			var worst float64
+			for param, ours := range grads {
+				theirs := want[name][param]
+				if param == "words.weight" {
+					theirs = theirs[int(b.Tokens[0])*inputs:][:inputs]
+				}
+				worst = max(worst, distance(ours, theirs))
+			}
+			if t.Logf("%s, %s: off by at most %.2g", path.Name, name, worst); len(grads) != len(want[name]) || !(worst < 1e-4) {
+				t.Errorf("%s, %s: %d gradients are off by up to %v", path.Name, name, len(grads), worst)
 			}
 		}
 	}
