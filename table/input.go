@@ -28,6 +28,7 @@ import (
 // An input is a file, or standard input, and the sources in it.
 type input struct {
 	path    string
+	content []byte // if not nil, the file itself, of which path is only the name
 	labels  string // the path of a file with a label for each line, or ""
 	sources []*Source
 
@@ -42,7 +43,7 @@ type input struct {
 }
 
 func (in *input) name() string {
-	if in.path == "-" {
+	if in.path == "-" && in.content == nil {
 		return "standard input"
 	}
 	return in.path
@@ -74,7 +75,7 @@ func (in *input) close() {
 
 // reopen reads the file from its start, with the handles held by holder.
 func (in *input) reopen(ctx context.Context, o *Options, holder *input) ([]*Source, error) {
-	again := &input{path: in.path, labels: in.labels}
+	again := &input{path: in.path, content: in.content, labels: in.labels}
 	holder.onClose(again.release)
 	holder.isOpen = true
 	sources, err := again.open(ctx, o)
@@ -154,7 +155,11 @@ func start(r *bufio.Reader) []byte {
 
 // bytes opens a path and undoes its compression. It also returns the file if
 // that holds those same bytes and allows random access.
-func (in *input) bytes(ctx context.Context, path string, o *Options) (*bufio.Reader, *os.File, error) {
+func (in *input) bytes(ctx context.Context, path string, o *Options) (*bufio.Reader, io.ReaderAt, error) {
+	if in.content != nil {
+		in.size = int64(len(in.content))
+		return in.unpack(&counter{bytes.NewReader(in.content), &in.consumed})
+	}
 	stream := cmp.Or(o.Stdin, io.Reader(os.Stdin))
 	if path != "-" {
 		file, err := os.Open(path)
@@ -178,12 +183,13 @@ func (in *input) bytes(ctx context.Context, path string, o *Options) (*bufio.Rea
 	}
 	if path != "-" && info.Mode().IsRegular() {
 		in.size += info.Size()
-		stream = &counter{file, &in.consumed}
-	} else {
-		in.live, file = true, nil
-		stream = in.interruptible(ctx, stream)
+		return in.unpack(&counter{file, &in.consumed})
 	}
+	in.live = true
+	return in.unpack(in.interruptible(ctx, stream))
+}
 
+func (in *input) unpack(stream io.Reader) (*bufio.Reader, io.ReaderAt, error) {
 	data := bufio.NewReaderSize(&sticky{r: stream}, 32<<10)
 	switch head := start(data); {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
@@ -195,9 +201,10 @@ func (in *input) bytes(ctx context.Context, path string, o *Options) (*bufio.Rea
 	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
 		// Reddit's archives use the largest window, 2 GB. With one goroutine the
 		// decoder needs no Close.
-		unpacked, err := zstd.NewReader(data, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(2<<30))
+		unpacked, err := zstd.NewReader(data, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(min(2<<30, in.maxUnpacked())))
 		return bufio.NewReaderSize(&sticky{r: unpacked}, 32<<10), nil, err
 	}
+	file, _ := stream.(io.ReaderAt)
 	return data, file, nil
 }
 
@@ -227,7 +234,10 @@ func (s *sticky) Read(p []byte) (n int, _ error) {
 }
 
 type counter struct {
-	file *os.File
+	file interface {
+		io.Reader
+		io.ReaderAt
+	}
 	read *atomic.Int64
 }
 
@@ -245,9 +255,11 @@ func (c *counter) ReadAt(p []byte, offset int64) (int, error) {
 
 // randomAccess serves the formats that keep their index at the end. Without a
 // file, it copies the data to a temporary one.
-func (in *input) randomAccess(data io.Reader, file *os.File) (*io.SectionReader, error) {
-	if file != nil {
-		return io.NewSectionReader(&counter{file, &in.consumed}, 0, in.size), nil
+func (in *input) randomAccess(data io.Reader, whole io.ReaderAt) (*io.SectionReader, error) {
+	if whole != nil {
+		return io.NewSectionReader(whole, 0, in.size), nil
+	} else if in.content != nil {
+		return nil, errors.New("this is a compressed workbook or Parquet file; unpack it first")
 	}
 	file, err := os.CreateTemp("", "sentiglot-")
 	if err != nil {
@@ -260,16 +272,23 @@ func (in *input) randomAccess(data io.Reader, file *os.File) (*io.SectionReader,
 		if errors.Is(err, io.EOF) {
 			return io.NewSectionReader(file, 0, size), nil
 		}
-		if err := cmp.Or(err, checkUnpacked(uint64(size), cmp.Or(in.size, size))); err != nil {
+		if err := cmp.Or(err, in.checkUnpacked(uint64(size), cmp.Or(in.size, size))); err != nil {
 			return nil, err
 		}
 	}
 }
 
-func checkUnpacked(unpacked uint64, packed int64) error {
-	if unpacked > maxUnpacked || unpacked > 64<<20 && unpacked/maxCompression > uint64(packed) {
+func (in *input) maxUnpacked() uint64 {
+	if in.content != nil {
+		return maxUnpackedBytes
+	}
+	return maxUnpacked
+}
+
+func (in *input) checkUnpacked(unpacked uint64, packed int64) error {
+	if unpacked > in.maxUnpacked() || unpacked > 64<<20 && unpacked/maxCompression > uint64(packed) {
 		return fmt.Errorf("it unpacks to %d MB or more, past the limit of %d GB or %d times its size",
-			unpacked>>20, maxUnpacked>>30, maxCompression)
+			unpacked>>20, in.maxUnpacked()>>30, maxCompression)
 	}
 	return nil
 }

@@ -75,7 +75,7 @@ func openParquet(data io.ReaderAt, size int64) (*parquet.File, error) {
 
 func readParquet(in *input, data *io.SectionReader) ([]*Source, error) {
 	s := &Source{Name: in.name(), format: Parquet}
-	rows, err := newParquetRows(s, data)
+	rows, err := newParquetRows(s, in, data)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func readParquet(in *input, data *io.SectionReader) ([]*Source, error) {
 	return []*Source{s}, nil
 }
 
-func newParquetRows(s *Source, data *io.SectionReader) (_ *parquetRows, err error) {
+func newParquetRows(s *Source, in *input, data *io.SectionReader) (_ *parquetRows, err error) {
 	defer damaged(s.Name, &err)
 	file, err := openParquet(data, data.Size())
 	if err != nil {
@@ -98,7 +98,7 @@ func newParquetRows(s *Source, data *io.SectionReader) (_ *parquetRows, err erro
 	}
 	for _, group := range file.Metadata().RowGroups {
 		for _, column := range group.Columns {
-			if err := checkUnpacked(uint64(column.MetaData.TotalUncompressedSize), data.Size()); err != nil {
+			if err := in.checkUnpacked(uint64(column.MetaData.TotalUncompressedSize), data.Size()); err != nil {
 				return nil, err
 			}
 		}

@@ -33,10 +33,23 @@ func Open(ctx context.Context, paths []string, options Options) (*Reader, error)
 	if err != nil {
 		return nil, err
 	}
+	return openAll(ctx, pairUp(paths, options.Labelled), options)
+}
+
+// OpenBytes is Open for a file that is in memory, such as an upload. The name
+// serves for its extension and in messages; nothing on disk is read or written.
+func OpenBytes(ctx context.Context, name string, content []byte, options Options) (*Reader, error) {
+	if content == nil {
+		content = []byte{}
+	}
+	return openAll(ctx, []*input{{path: name, content: content}}, options)
+}
+
+func openAll(ctx context.Context, inputs []*input, options Options) (_ *Reader, err error) {
 	r := &Reader{options: options}
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	var start int64
-	for _, in := range pairUp(paths, options.Labelled) {
+	for _, in := range inputs {
 		r.inputs = append(r.inputs, in)
 		if in.sources, err = in.open(r.ctx, &r.options); err != nil {
 			r.Close()

@@ -18,6 +18,8 @@ const (
 	maxDepth       = 100   // of nested JSON or Parquet
 	maxUnpacked    = 8 << 30
 	maxCompression = 200 // unpacked to packed size, once past 64 MB
+
+	maxUnpackedBytes = 1 << 30 // in place of maxUnpacked, for a file in memory
 )
 
 // A layout is worked out from the first sampleRows rows, within sampleBytes.

@@ -34,7 +34,7 @@ type sheetEntry struct {
 }
 
 func readWorkbook(in *input, file *io.SectionReader, o *Options) ([]*Source, error) {
-	w, err := openWorkbook(file)
+	w, err := openWorkbook(in, file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.name(), err)
 	}
@@ -100,7 +100,7 @@ func mainSheets(sheets []*Source, o *Options) []*Source {
 	return kept
 }
 
-func openWorkbook(file *io.SectionReader) (*workbook, error) {
+func openWorkbook(in *input, file *io.SectionReader) (*workbook, error) {
 	archive, err := zip.NewReader(file, file.Size())
 	if err != nil {
 		return nil, fmt.Errorf("the workbook is damaged or cut off: %w", err)
@@ -111,7 +111,7 @@ func openWorkbook(file *io.SectionReader) (*workbook, error) {
 		w.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
 		unpacked += min(part.UncompressedSize64, 2*maxUnpacked)
 	}
-	if err := checkUnpacked(unpacked, file.Size()); err != nil {
+	if err := in.checkUnpacked(unpacked, file.Size()); err != nil {
 		return nil, err
 	}
 	if w.parts["xl/workbook.xml"] == nil {
