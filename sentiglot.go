@@ -13,11 +13,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/sentiglot/sentiglot/internal/device/cpu"
 	"github.com/sentiglot/sentiglot/internal/label"
 	"github.com/sentiglot/sentiglot/internal/model"
 	"github.com/sentiglot/sentiglot/internal/nn"
@@ -33,6 +35,7 @@ var errClosed = errors.New("the model is closed")
 type Model struct {
 	model       *model.Model
 	engine      model.Engine
+	device      cpu.Settings
 	labels      []string
 	classOf     []int // each of the network's outputs
 	fingerprint string
@@ -66,6 +69,7 @@ func (m *Model) load(ctx context.Context, o options) error {
 	if err := m.model.Load(ctx); err != nil {
 		return err
 	}
+	m.device = device
 	m.labels, m.classOf = rename(m.model.Labels, o.labels)
 	m.fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, m.model.Digest, device, m.labels, m.classOf)))
 	m.engine, err = m.model.Start(ctx, device)
@@ -112,6 +116,7 @@ type Result struct {
 	Note string
 
 	labels []string
+	logSum float32 // of what the softmax divided by
 }
 
 // Probability returns the probability of a class, or 0 if there is none so named.
@@ -120,6 +125,15 @@ func (r Result) Probability(class string) float64 {
 		return float64(r.Probabilities[i])
 	}
 	return 0
+}
+
+// Logits returns the scores whose softmax is Probabilities. None is more than
+// about 100 below the highest.
+func (r Result) Logits() (logits []float32) {
+	for _, p := range r.Probabilities {
+		logits = append(logits, float32(math.Log(float64(max(p, math.SmallestNonzeroFloat32))))+r.logSum)
+	}
+	return logits
 }
 
 // Predict returns a result for each text. A text longer than the model's window
@@ -139,11 +153,11 @@ func (m *Model) Predict(ctx context.Context, texts []string) ([]Result, error) {
 			continue
 		}
 		p := all[i*len(m.labels):][:len(m.labels):len(m.labels)]
-		nn.Softmax(a.Values, a.Values, m.model.Temperature)
+		logSum := nn.Softmax(a.Values, a.Values, m.model.Temperature)
 		for j, share := range a.Values {
 			p[m.classOf[j]] += share
 		}
-		results[i] = Result{Label: m.labels[slices.Index(p, slices.Max(p))], Probabilities: p, Note: a.Note, labels: m.labels}
+		results[i] = Result{Label: m.labels[slices.Index(p, slices.Max(p))], Probabilities: p, Note: a.Note, labels: m.labels, logSum: logSum}
 		if a.Windows > 1 {
 			results[i].Note = fmt.Sprintf("long text: scored in %d windows", a.Windows)
 		}
