@@ -1,0 +1,5 @@
+//go:build !linux
+
+package wordvec
+
+func preferHugePages([]float32) {}
