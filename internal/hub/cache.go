@@ -106,11 +106,14 @@ func (c repoCache) markAbsent(commit, name string) {
 
 // lock waits for any other process, Python too, that is fetching a blob.
 func (c repoCache) lock(ctx context.Context, hash string) (unlock func(), err error) {
-	dir := filepath.Join(c.root, ".locks", c.folder)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	return lockFile(ctx, filepath.Join(c.root, ".locks", c.folder, hash+".lock"))
+}
+
+func lockFile(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, diskError(err)
 	}
-	lock := flock.New(filepath.Join(dir, hash+".lock"), flock.SetPermissions(0o664))
+	lock := flock.New(path, flock.SetPermissions(0o664))
 	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
 		return nil, cmp.Or(ctx.Err(), diskError(err))
 	}

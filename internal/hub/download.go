@@ -140,7 +140,7 @@ func (t *transfer) attempt(ctx context.Context) error {
 	case a.isTransient():
 		return interruption{errors.New(a.String())}
 	case a.status != http.StatusPartialContent:
-		return fmt.Errorf("the download was refused (%v); try again, and check HF_TOKEN and any proxy", a)
+		return fmt.Errorf("the download was refused (%v); try again, and check any access token and proxy", a)
 	case !strings.HasPrefix(a.header.Get("Content-Range"), fmt.Sprintf("bytes %d-", t.done)):
 		return interruption{errors.New("the server sent the wrong part")}
 	}

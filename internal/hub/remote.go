@@ -176,12 +176,15 @@ func (r *remote) request(method, revision, name string) (*http.Request, error) {
 	if err != nil || req.URL.Host == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
 		return nil, errors.New("HF_ENDPOINT must be an address that starts with https:// or http://")
 	}
-	req.Header.Set("User-Agent", "sentiglot")
-	req.Header.Set("Accept-Encoding", "identity") // lengths and ranges must count the file's own bytes
+	req.Header = plainHeader()
 	if token := envToken(); token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
 	return req, nil
+}
+
+func plainHeader() http.Header {
+	return http.Header{"User-Agent": {"sentiglot"}, "Accept-Encoding": {"identity"}} // lengths and ranges must count the file's own bytes
 }
 
 // send's errors leave out the address, which after a redirect is long and signed.

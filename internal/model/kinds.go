@@ -27,6 +27,7 @@ type Encoder interface {
 // encoders are tried in turn on an encoder's name. Each returns nil if that is
 // not of its family, and otherwise sets the model's source.
 var encoders = []func(ctx context.Context, m *Model, name string) (Encoder, error){
+	openLASER,
 	openBERT, // last, since it takes any name
 }
 

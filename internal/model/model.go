@@ -95,9 +95,11 @@ func foreignFile(name string) bool { return strings.EqualFold(filepath.Ext(name)
 func (m *Model) openOwn() (err error) {
 	if data, ok := Ready[m.Name]; ok {
 		m.own, err = weights.New(m.Name, strings.NewReader(data), int64(len(data)))
-	} else if info, statErr := os.Stat(m.Name); statErr == nil && !info.IsDir() && !foreignFile(m.Name) {
+	} else if info, statErr := os.Stat(m.Name); statErr == nil && !info.IsDir() {
+		if m.own, err = weights.Open(m.Name); err != nil && foreignFile(m.Name) {
+			return nil
+		}
 		m.place, _ = filepath.Abs(m.Name)
-		m.own, err = weights.Open(m.Name)
 	} else if m.Name == Default && statErr != nil {
 		err = errors.New(`the model small is not in this program; import _ "github.com/sentiglot/sentiglot/models/small"`)
 	}
@@ -117,8 +119,9 @@ func (m *Model) open(ctx context.Context) (err error) {
 		m.own = nil
 	} else if ref := m.Header.Encoder; m.own != nil {
 		encoder = cmp.Or(m.options.Encoder, strings.TrimSuffix(ref.Name+"@"+ref.Commit, "@"))
-		if _, err := os.Stat(encoder); err != nil && filepath.IsAbs(encoder) {
-			return fmt.Errorf("its encoder is no longer at %s; say where it is with --encoder", encoder)
+		place, _ := cutLanguage(encoder)
+		if _, err := os.Stat(place); err != nil && filepath.IsAbs(place) {
+			return fmt.Errorf("its encoder is no longer at %s; say where it is with --encoder", place)
 		}
 	}
 	if m.Format == 0 {
@@ -219,7 +222,7 @@ func (m *Model) NotAt(path string) error {
 	target, err := os.Stat(path)
 	places := []string{m.place, m.options.Vectors, m.Vectors.Name}
 	if m.source != nil {
-		places = append(places, m.source.place, filepath.Join(m.source.place, weightsFile))
+		places = append(append(places, m.source.place), m.source.paths()...)
 	}
 	for _, place := range places {
 		if info, _ := os.Stat(place); err == nil && os.SameFile(info, target) {

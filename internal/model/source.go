@@ -96,6 +96,10 @@ func (s *source) read(ctx context.Context, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return readSmall(path)
+}
+
+func readSmall(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > maxFile {
 		return nil, fmt.Errorf("%s is too large to be what its name says", path)
 	}
@@ -132,23 +136,27 @@ func (s *source) weights(ctx context.Context, folder string) (*weights.File, err
 	return nil, err
 }
 
+// paths returns the files that the weights and the tokenizer may come from.
+func (s *source) paths() (paths []string) {
+	if s.files != nil {
+		return s.files
+	} else if s.file != nil {
+		return []string{s.place}
+	}
+	for _, name := range append(tokenizerFiles, weightsFile) {
+		paths = append(paths, filepath.Join(s.place, name))
+	}
+	return paths
+}
+
 // stamp returns a text that changes when any of the files does, without
 // reading them. A commit on the hub never changes.
 func (s *source) stamp() string {
 	if s.snapshot != nil {
 		return s.Commit
 	}
-	paths := []string{s.place}
-	if s.files != nil {
-		paths = s.files
-	} else if s.file == nil {
-		paths = nil
-		for _, name := range append(tokenizerFiles, weightsFile) {
-			paths = append(paths, filepath.Join(s.place, name))
-		}
-	}
 	h := sha256.New()
-	for _, path := range paths {
+	for _, path := range s.paths() {
 		if info, err := os.Stat(path); err == nil {
 			fmt.Fprintln(h, path, info.Size(), info.ModTime().UnixNano())
 		}

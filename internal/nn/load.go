@@ -25,8 +25,8 @@ func (l *Loader) Param(name string, rows, cols int, foreign ...string) *Param {
 	})
 }
 
-// vector is Param for one row, whose values start as all the same.
-func (l *Loader) vector(name string, n int, start float32, foreign ...string) *Param {
+// Vector is Param for one row, whose values start as all the same.
+func (l *Loader) Vector(name string, n int, start float32, foreign ...string) *Param {
 	return l.load(&Param{Name: name, Rows: 1, Cols: n, Vector: true, Foreign: foreign}, func(*rand.Rand) Values {
 		return Floats(slices.Repeat([]float32{start}, n))
 	})
@@ -72,7 +72,7 @@ func suffixed(names []string, suffix string) (all []string) {
 // Linear gives a layer its weight, its bias, and its low-rank update if it has one.
 func (l *Loader) Linear(layer Linear, name string, outputs, inputs int, foreign ...string) *Linear {
 	layer.Weight = l.Param(name+".weight", outputs, inputs, suffixed(foreign, ".weight")...)
-	layer.Bias = l.vector(name+".bias", outputs, 0, suffixed(foreign, ".bias")...)
+	layer.Bias = l.Vector(name+".bias", outputs, 0, suffixed(foreign, ".bias")...)
 	if values, shape := l.Find(layer.Weight.Name + ".down"); values != nil && len(shape) == 2 && shape[0] > 0 {
 		layer.SetUpdate(l.Param(layer.Weight.Name+".down", shape[0], inputs), l.Param(layer.Weight.Name+".up", outputs, shape[0]))
 	}
@@ -81,5 +81,5 @@ func (l *Loader) Linear(layer Linear, name string, outputs, inputs int, foreign 
 
 // Norm loads a layer norm.
 func (l *Loader) Norm(name string, width int, epsilon float32, foreign string) *Norm {
-	return &Norm{l.vector(name+".gain", width, 1, foreign+".weight"), l.vector(name+".bias", width, 0, foreign+".bias"), epsilon}
+	return &Norm{l.Vector(name+".gain", width, 1, foreign+".weight"), l.Vector(name+".bias", width, 0, foreign+".bias"), epsilon}
 }

@@ -1,5 +1,6 @@
 // Package weights reads and writes safetensors files, the container of
-// checkpoints, of our model files and of what we cache.
+// checkpoints, of our model files and of what we cache. It also reads PyTorch's
+// files (torch.go).
 package weights
 
 import (
@@ -22,12 +23,13 @@ import (
 // maxHeader is the format's own limit.
 const maxHeader = 100_000_000
 
-// A File is an open safetensors file. Tensors are read where they lie and when
+// A File is an open file of tensors. They are read where they lie and when
 // asked for, so a word table of a gigabyte costs only the rows that are used.
 type File struct {
 	Name     string
 	Metadata map[string]string
 	Tensors  map[string]*Tensor
+	Object   *Dict // of a PyTorch file
 
 	data *io.SectionReader
 }
@@ -40,12 +42,16 @@ type Tensor struct {
 
 	file  *File
 	waits atomic.Int64 // for the disk, in reading single rows
+	// reordered is set if the file does not hold the values row after row.
+	reordered func() ([]float32, error)
 }
 
 var typeSizes = map[string]int64{"F32": 4, "I32": 4, "F16": 2, "BF16": 2, "U8": 1}
 
-// Open opens the file at path.
-func Open(path string) (*File, error) {
+// Open opens the safetensors file at path.
+func Open(path string) (*File, error) { return open(path, New) }
+
+func open(path string, read func(string, io.ReaderAt, int64) (*File, error)) (*File, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -53,7 +59,7 @@ func Open(path string) (*File, error) {
 	info, err := f.Stat()
 	if err == nil {
 		var file *File
-		if file, err = New(path, f, info.Size()); err == nil {
+		if file, err = read(path, f, info.Size()); err == nil {
 			return file, nil
 		}
 	}
@@ -187,6 +193,13 @@ func (t *Tensor) Bytes() ([]byte, error) {
 
 // Read fills dst with the tensor's values from offset on, as float32.
 func (t *Tensor) Read(dst []float32, offset int) error {
+	if t.reordered != nil {
+		values, err := t.reordered()
+		if err == nil && copy(dst, values[min(offset, len(values)):]) < len(dst) {
+			return t.file.damaged("a tensor is too small")
+		}
+		return err
+	}
 	size := typeSizes[t.Type]
 	if t.Type != "F32" && size != 2 {
 		return fmt.Errorf("%s has weights of type %s; save it in float32, float16 or bfloat16", t.file.Name, t.Type)
