@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"sync"
+)
 
 // A tileFunc sets c = add + a·b for one panel of b. While it works, it fetches
 // the memory that starts ahead bytes after b, at pace bytes per word of depth.
@@ -15,7 +18,7 @@ var noBias [64]float32
 // Product sets c[i][j] to add[i][j] plus the dot product of line i of a with
 // line j of b, which is panelled. Add may be c, one repeated row, or empty.
 //
-// Columns past a multiple of Lanes are slow; c may be wider than b has lines,
+// Columns past a multiple of Lanes are slower; c may be wider than b has lines,
 // up to that multiple, and then holds nothing of use there.
 func Product(c, add Matrix, a, b *Operand) {
 	p := b.path
@@ -54,7 +57,7 @@ func Product(c, add Matrix, a, b *Operand) {
 					ahead += rows / p.tileRows * depth * pace
 				}
 				if whole < cols {
-					width(p.Panel).tile(b.kind)(to[whole:], out.Stride, from[whole:], start.Stride, left, rowStep, depthStep, right[whole:], rows, cols-whole, depth, 0, 0)
+					p.edge(b.kind, Matrix{to[whole:], rows, cols - whole, out.Stride}, Matrix{from[whole:], rows, cols - whole, start.Stride}, left, rowStep, depthStep, right[whole:], depth)
 				}
 			}
 			start = out
@@ -62,11 +65,26 @@ func Product(c, add Matrix, a, b *Operand) {
 	}
 }
 
-func (w width) tile(t Type) tileFunc {
-	if t >= blocks {
-		return w.tileBlocks(t)
+// edgeRows is a whole number of tiles on every path.
+const edgeRows = 48
+
+var edges = sync.Pool{New: func() any { return new([edgeRows * Lanes]float32) }}
+
+// edge is a tile for fewer columns than fill a vector. It takes the whole vector,
+// for which the panel has room, and keeps those columns.
+func (p *Path) edge(t Type, c, add Matrix, a []uint32, rowStep, depthStep int, b []uint32, depth int) {
+	sums := edges.Get().(*[edgeRows * Lanes]float32)
+	for i := 0; i < c.Rows; i += edgeRows {
+		rows := min(edgeRows, c.Rows-i)
+		p.tile[t](sums[:], Lanes, noBias[:], 0, a[i*rowStep:], rowStep, depthStep, b, rows, p.lanes, depth, 0, 0)
+		for r := range rows {
+			to := c.Row(i + r)
+			for j, x := range add.Row(i + r) {
+				to[j] = x + sums[r*Lanes+j]
+			}
+		}
 	}
-	return [...]tileFunc{w.tileF32, w.tileBF16, w.tileInt8, w.tileInt7}[t]
+	edges.Put(sums)
 }
 
 func (w width) tileF32(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep, depthStep int, b []uint32, rows, cols, depth, _, _ int) {

@@ -63,5 +63,5 @@ var All = map[string]Recipe{
 	model.Finetune: {Defaults: finetuneDefaults, Prepare: finetune},
 	model.LoRA:     {Defaults: loraDefaults, Prepare: lora, Takes: []string{"rank"}},
 	model.Head:     {Defaults: headDefaults, Prepare: head, Frozen: true, Takes: []string{"hidden"}},
-	model.BiLSTM:   {Defaults: bilstmDefaults, Prepare: bilstm, Whole: true, Takes: []string{"hidden"}},
+	model.BiLSTM:   {Defaults: bilstmDefaults, Prepare: bilstm, Whole: true, Preparation: "tweetmotif", Takes: []string{"hidden"}},
 }
