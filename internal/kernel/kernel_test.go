@@ -86,7 +86,9 @@ func TestProduct(t *testing.T) {
 				}
 				b.SetWeights(0, w, down, &scratch)
 			} else {
-				if f.IntN(2) == 0 {
+				if views := [2]Operand{p.ViewRows(x), p.ViewColumns(transposed(f, x))}; kind == F32 && trial%2 == 0 {
+					a = &views[f.IntN(2)]
+				} else if f.IntN(2) == 0 {
 					a.SetRows(0, x, &scratch)
 				} else {
 					a = f.hold(p.Panelled(kind, rows, values))

@@ -57,6 +57,7 @@ type Operand struct {
 	depth int // words in a line
 	group int // lines that lie together: 1, or a panel
 	step  int // words from one group to the next
+	short int // words that the last group of a view lacks
 }
 
 // Flat describes an operand for the left of a product. The caller sets Words.
@@ -74,8 +75,19 @@ func (p *Path) Panelled(t Type, lines, values int) Operand {
 	return Operand{Lines: lines, path: p, kind: t, depth: depth, group: p.Panel, step: (depth + t.extra(depth)) * p.Panel}
 }
 
+// ViewRows returns the rows of m as a float32 operand for the left of a product,
+// without a copy.
+func (p *Path) ViewRows(m Matrix) Operand {
+	return Operand{Words: Cast[uint32](m.Data), Lines: m.Rows, path: p, depth: m.Cols, group: 1, step: m.Stride, short: m.Stride - m.Cols}
+}
+
+// ViewColumns is ViewRows for the columns of m, whose stride is above 1.
+func (p *Path) ViewColumns(m Matrix) Operand {
+	return Operand{Words: Cast[uint32](m.Data), Lines: m.Cols, path: p, depth: m.Rows, group: m.Stride, step: m.Rows * m.Stride, short: m.Stride - m.Cols}
+}
+
 // Size is the number of words that the operand needs.
-func (o *Operand) Size() int { return (o.Lines + o.group - 1) / o.group * o.step }
+func (o *Operand) Size() int { return (o.Lines + o.group - 1) / o.group*o.step - o.short }
 
 // Range views lines lo to hi. In a panelled operand, lo starts a panel.
 func (o Operand) Range(lo, hi int) Operand {
@@ -96,6 +108,10 @@ func (o *Operand) SetRows(first int, src Matrix, scratch *Scratch) {
 	strip := scratch.words(Lanes * ld)
 	for i := 0; i < src.Rows; i += Lanes {
 		rows := min(Lanes, src.Rows-i)
+		if o.kind == F32 && rows == Lanes {
+			o.setStrip(first+i, 0, Cast[uint32](src.Data[i*src.Stride:]), src.Stride)
+			continue
+		}
 		o.convert(strip, ld, src.RowRange(i, i+rows))
 		clear(strip[rows*ld:])
 		o.setStrip(first+i, 0, strip, ld)
@@ -136,6 +152,11 @@ func (o *Operand) SetColumns(first int, src Matrix) {
 	for i := range src.Rows {
 		row := Cast[uint32](src.Row(i))
 		for at := i * o.group; len(row) > 0; at += o.step {
+			if o.group == Lanes && len(row) >= Lanes { // A call would cost more than so short a copy.
+				line := *(*[Lanes]uint32)(row)
+				*(*[Lanes]uint32)(dst[at:]), row = line, row[Lanes:]
+				continue
+			}
 			row = row[copy(dst[at:at+o.group], row):]
 		}
 	}

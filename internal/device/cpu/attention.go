@@ -60,9 +60,8 @@ func (h *head) block(y kernel.Matrix, q int) kernel.Matrix {
 	return y.RowRange(h.out+q, h.out+min(q+queryBlock, h.queries)).ColRange(h.column, h.column+h.size)
 }
 
-// rows makes an operand of the rows of m.
-func (h *head) rows(slot int, m kernel.Matrix, layout func(*kernel.Path, kernel.Type, int, int) kernel.Operand) kernel.Operand {
-	o := layout(h.path, h.kind, m.Rows, m.Cols)
+// rows fills an operand with the rows of m.
+func (h *head) rows(slot int, m kernel.Matrix, o kernel.Operand) kernel.Operand {
 	o.Words = kernel.Grow(&h.words[slot], o.Size())
 	o.SetRows(0, m, &h.Scratch)
 	return o
@@ -76,11 +75,24 @@ func (h *head) columns(slot int, m kernel.Matrix) kernel.Operand {
 	return o
 }
 
-var flat, panelled = (*kernel.Path).Flat, (*kernel.Path).Panelled
+// leftRows and leftColumns make the left operand of a product. In float32 that is m itself.
+func (h *head) leftRows(slot int, m kernel.Matrix) kernel.Operand {
+	if h.kind == kernel.F32 {
+		return h.path.ViewRows(m)
+	}
+	return h.rows(slot, m, h.path.Flat(h.kind, m.Rows, m.Cols))
+}
+
+func (h *head) leftColumns(slot int, m kernel.Matrix) kernel.Operand {
+	if h.kind == kernel.F32 {
+		return h.path.ViewColumns(m)
+	}
+	return h.columns(slot, m)
+}
 
 // against returns the dot product of each line of a with each row of b.
 func (h *head) against(slot int, a *kernel.Operand, b kernel.Matrix) kernel.Matrix {
-	c, right := h.matrix(slot, a.Lines, kernel.RoundUp(b.Rows, kernel.Lanes)), h.rows(0, b, panelled)
+	c, right := h.matrix(slot, a.Lines, kernel.RoundUp(b.Rows, kernel.Lanes)), h.rows(0, b, h.path.Panelled(h.kind, b.Rows, b.Cols))
 	kernel.Product(c, kernel.Matrix{}, a, &right)
 	return c
 }
@@ -97,13 +109,13 @@ func (p *pass) Attend(in nn.Tensor, heads int, first bool, dropout float32) nn.T
 	y := p.tensor(rows, qkv.Cols/3)
 	p.eachHead(y.Cols, heads, first, func(h *head) {
 		q, k, v := h.split(qkv.Matrix)
-		keys, values := h.rows(1, k, flat), h.columns(2, v)
+		keys, values := h.leftRows(1, k), h.columns(2, v)
 		for i := 0; i < h.queries; i += queryBlock {
 			out := h.block(y.Matrix, i)
 			scores := h.against(0, &keys, q.RowRange(i, i+out.Rows))
 			p.Path.Softmax(scores, h.scale(), p.Type)
 			p.drop(mask, scores.Data, scores.Data, h.place+i*k.Rows)
-			shares := h.columns(0, scores.ColRange(0, out.Rows))
+			shares := h.leftColumns(0, scores.ColRange(0, out.Rows))
 			kernel.Product(out, kernel.Matrix{}, &shares, &values)
 		}
 	})
@@ -123,7 +135,7 @@ func (p *pass) attendBackward(qkv *tensor, dy kernel.Matrix, heads int, first bo
 		for i := h.queries; i < dq.Rows; i++ {
 			clear(dq.Row(i))
 		}
-		keys, values, keyColumns := h.rows(1, k, flat), h.rows(2, v, flat), h.columns(3, k)
+		keys, values, keyColumns := h.leftRows(1, k), h.leftRows(2, v), h.columns(3, k)
 		var dkSoFar, dvSoFar kernel.Matrix
 		for i := 0; i < h.queries; i += queryBlock {
 			dOut, place := h.block(dy, i), h.place+i*k.Rows
@@ -133,15 +145,15 @@ func (p *pass) attendBackward(qkv *tensor, dy kernel.Matrix, heads int, first bo
 
 			dropped := h.matrix(1, scores.Rows, scores.Cols)
 			p.drop(mask, dropped.Data, scores.Data, place)
-			a, b := h.rows(4, dropped.ColRange(0, n), flat), h.columns(5, dOut)
+			a, b := h.leftRows(4, dropped.ColRange(0, n)), h.columns(5, dOut)
 			kernel.Product(dv, dvSoFar, &a, &b)
 
 			dScores := h.against(1, &values, dOut)
 			p.drop(mask, dScores.Data, dScores.Data, place)
 			p.Path.SoftmaxBackward(dScores.Data, scores, h.scale())
-			a, b = h.rows(4, dScores.ColRange(0, n), flat), h.columns(5, q.RowRange(i, i+n))
+			a, b = h.leftRows(4, dScores.ColRange(0, n)), h.columns(5, q.RowRange(i, i+n))
 			kernel.Product(dk, dkSoFar, &a, &b)
-			a = h.columns(4, dScores.ColRange(0, n))
+			a = h.leftColumns(4, dScores.ColRange(0, n))
 			kernel.Product(dq.RowRange(i, i+n), kernel.Matrix{}, &a, &keyColumns)
 			dkSoFar, dvSoFar = dk, dv
 		}
