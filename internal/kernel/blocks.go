@@ -18,14 +18,15 @@ import "math"
 // followed by the float scale of each line.
 const (
 	// blockLength leaves room for rounding, which may lengthen a half by √64/2.
-	blockLength = 176.9
+	blockLength = 177
 	// blockPeak keeps the instruction's own sum from saturating: 2·180·90 < 2¹⁵.
 	blockPeak = 90
 	// blockGain is the factor by which mixing 16 channels lengthens a vector.
 	blockGain = 4
 )
 
-type blockFunc func(dst []uint32, ldDst int, src, scale, shift []float32, rows int)
+// A blockFunc makes rows into blocks. Mixed is room for one row.
+type blockFunc func(dst []uint32, ldDst int, src, scale, shift, mixed []float32, rows int)
 
 // block returns the number of words in a block of the type, or 0 if it has none.
 func (t Type) block() int { return 16 * max(0, int(t)-int(Int7)) }
@@ -35,8 +36,8 @@ func (o *Operand) setBlocks(dst []uint32, ld int, src, scale, shift []float32, s
 	cols, rows := len(scale), len(src)/len(scale)
 	padded := 4 * o.depth
 	_, _ = dst[(rows-1)*ld+o.depth+o.depth/o.kind.block()-1], shift[cols-1]
+	room := Dense(scratch.floats((rows+3)*padded), padded)
 	if padded > cols {
-		room := Dense(scratch.floats((rows+2)*padded), padded)
 		clear(room.Data)
 		for i := range rows {
 			copy(room.Row(i), src[i*cols:][:cols])
@@ -45,7 +46,7 @@ func (o *Operand) setBlocks(dst []uint32, ld int, src, scale, shift []float32, s
 		copy(room.Row(rows+1), shift[:cols])
 		src, scale, shift = room.Data[:rows*padded], room.Row(rows), room.Row(rows+1)
 	}
-	o.path.toBlocks[o.kind-blocks](dst, ld, src, scale, shift, rows)
+	o.path.toBlocks[o.kind-blocks](dst, ld, src, scale, shift, room.Row(rows+2), rows)
 }
 
 // setBlockWeights is SetWeights for an operand in blocks.
@@ -78,8 +79,8 @@ func (o *Operand) setBlockWeights(first int, src Matrix, scale []float32, scratc
 
 // toBlocks mixes, scales and rounds whole blocks. The bytes of a block are in the
 // order that packing vectors leaves them in, which is the same on both sides.
-func (t Type) toBlocks(dst []uint32, ldDst int, src, scale, shift []float32, rows int) {
-	words, x := t.block(), make([]float32, 4*t.block())
+func (t Type) toBlocks(dst []uint32, ldDst int, src, scale, shift, mixed []float32, rows int) {
+	words, x := t.block(), mixed[:4*t.block()]
 	for r := range rows {
 		for at := 0; at < len(scale); at += len(x) {
 			for i := range x {
@@ -92,7 +93,7 @@ func (t Type) toBlocks(dst []uint32, ldDst int, src, scale, shift []float32, row
 				halves[i/2%2], peak = halves[i/2%2]+v*v, max(peak, v*v)
 			}
 			square := max(halves[0], halves[1], peak*blockLength*blockLength/(blockPeak*blockPeak))
-			unit := float32(math.Sqrt(float64(square/(blockLength*blockLength) + tiny*1e-10)))
+			unit := float32(math.Sqrt(float64(square/(blockLength*blockLength) + 1e-30)))
 			block := dst[r*ldDst+at/len(x)*(words+1):]
 			for i, v := range x {
 				Cast[byte](block)[i&0x63|i&4<<2|i&0x18>>1] = byte(math.RoundToEven(float64(v/unit + blockPeak)))

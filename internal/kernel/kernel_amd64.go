@@ -47,13 +47,13 @@ func tileF32AVX2(c []float32, ldc int, add []float32, ldAdd int, a []uint32, row
 func tileBlocksAVX2(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
 
 //go:noescape
-func toBlocksAVX2(dst []uint32, ldDst int, src []float32, scale []float32, shift []float32, rows int)
+func toBlocksAVX2(dst []uint32, ldDst int, src []float32, scale []float32, shift []float32, mixed []float32, rows int)
 
 //go:noescape
 func tileLongBlocksAVX2(c []float32, ldc int, add []float32, ldAdd int, a []uint32, rowStep int, depthStep int, b []uint32, rows int, cols int, depth int, ahead int, pace int)
 
 //go:noescape
-func toLongBlocksAVX2(dst []uint32, ldDst int, src []float32, scale []float32, shift []float32, rows int)
+func toLongBlocksAVX2(dst []uint32, ldDst int, src []float32, scale []float32, shift []float32, mixed []float32, rows int)
 
 //go:noescape
 func geluAVX2(dst []float32, src []float32)

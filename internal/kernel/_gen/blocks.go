@@ -9,7 +9,7 @@ import (
 )
 
 // These are as in package kernel, which explains them.
-const blockLength, blockPeak = 176.9, 90
+const blockLength, blockPeak = 177, 90
 
 var blockWords = map[string]int{"Blocks": 16, "LongBlocks": 32}
 
@@ -80,34 +80,34 @@ func (t tiler) blockShape(height, width int) {
 	t.store(sums, func(_, j int, sum vec, add Mem) { VFMADD213PS(add, columns[j], sum) })
 }
 
-// toBlocks takes a block in groups of eight vectors, all but the last of which
-// wait on the stack for the block's scale.
+// toBlocks passes over a row twice, so that no work waits for a block's scale.
 func (v *isa) toBlocks(kind string) {
-	v.begin("to"+kind, "func(dst []uint32, ldDst int, src, scale, shift []float32, rows int)")
-	dst, ldDst, src, scale, shift, n := base("dst"), stride("ldDst"), base("src"), base("scale"), base("shift"), length("scale")
+	v.begin("to"+kind, "func(dst []uint32, ldDst int, src, scale, shift, mixed []float32, rows int)")
+	dst, ldDst, src, scale, shift, mixed, n := base("dst"), stride("ldDst"), base("src"), base("scale"), base("shift"), base("mixed"), length("scale")
 	sign := v.load(table(func(i int) uint32 { return math.Float32bits(float32(1 - i&2)) }))
 	zero, x, tmp, sum, peak := v.load(float(blockPeak)), v.vecs(8), v.vec(), v.vec(), v.vec()
 	words := blockWords[kind]
-	groups, waiting := words/16, AllocLocal(16*(words-16))
+	vectors := 4 * words / v.lanes
+	eachBlock := func(body func(at addresser, block, unit Mem)) {
+		block := Mem{Base: clone(dst)}
+		v.each(n, vectors, func(at addresser) {
+			body(at, block, block.Offset(4*words))
+			ADDQ(U32(4*words+4), block.Base)
+		})
+	}
 	repeat(argument("rows"), func() {
-		to := Mem{Base: clone(dst)}
-		v.each(n, groups*len(x), func(at addresser) {
-			for g := range groups {
-				tmp = loadMixed(x, tmp, func(p reg.Register, j int) Mem { return at(p, g*len(x)+j) }, src, scale, shift)
+		eachBlock(func(at addresser, _, unit Mem) {
+			VMOVUPS(float(1e-26), sum) // so that zeros are not divided by their own size
+			VXORPS(peak, peak, peak)
+			for first := 0; first < vectors; first += len(x) {
+				tmp = loadMixed(x, tmp, func(p reg.Register, j int) Mem { return at(p, first+j) }, src, scale, shift)
 				for i, x := range x {
 					VPERMILPS(U8(0x4e), x, tmp)
 					VFMADD213PS(tmp, sign, x)
-					if g < groups-1 {
-						VMOVUPS(x, waiting.Offset((8*g+i)*v.bytes()))
-					}
-					if g+i == 0 {
-						VMULPS(x, x, sum)
-						VMOVAPS(sum, peak)
-						continue
-					}
-					VMULPS(x, x, tmp)
-					VADDPS(tmp, sum, sum)
-					VMAXPS(tmp, peak, peak)
+					VMOVUPS(x, at(mixed, first+i))
+					VMULPS(x, x, x)
+					VADDPS(x, sum, sum)
+					VMAXPS(x, peak, peak)
 				}
 			}
 			VMULPS(float(1.0/(blockPeak*blockPeak)), peak, peak)
@@ -115,28 +115,25 @@ func (v *isa) toBlocks(kind string) {
 			VADDPS(tmp, sum, sum)
 			VPERM2F128(U8(1), sum, sum, tmp)
 			VADDPS(tmp, sum, sum)
-			VMOVUPS(float(1e-30), tmp)
-			VFMADD132PS(float(1.0/(blockLength*blockLength)), tmp, sum)
+			VMULPS(float(1.0/(blockLength*blockLength)), sum, sum)
 			VMAXPS(sum, peak, peak) // In this order it passes on a NaN.
 			v.reduce(VMAXPS, peak, tmp)
-			VRSQRTPS(peak, peak) // Its error, under 0.04%, fits in the room for rounding.
-			VMOVSS(float(1), tmp.AsX())
-			VDIVSS(peak.AsX(), tmp.AsX(), tmp.AsX())
-			VMOVSS(tmp.AsX(), to.Offset(4*words))
-			for g := groups - 1; g >= 0; g-- {
-				for i, x := range x {
-					if g < groups-1 {
-						VMOVUPS(waiting.Offset((8*g+i)*v.bytes()), x)
-					}
+			VSQRTSS(peak.AsX(), peak.AsX(), peak.AsX())
+			VMOVSS(peak.AsX(), unit)
+		})
+		eachBlock(func(at addresser, block, unit Mem) {
+			VBROADCASTSS(unit, peak)
+			VMOVUPS(float(1), tmp)
+			VDIVPS(peak, tmp, peak)
+			for first := 0; first < vectors; first += 4 {
+				for i, x := range x[:4] {
+					VMOVUPS(at(mixed, first+i), x)
 					VFMADD213PS(zero, peak, x)
 					VCVTPS2DQ(x, x)
 				}
-				for half := range 2 {
-					packBytes(x[4*half:])
-					VMOVUPS(x[4*half], to.Offset((2*g+half)*v.bytes()))
-				}
+				packBytes(x)
+				VMOVUPS(x[0], block.Offset(first*v.lanes))
 			}
-			ADDQ(U32(4*words+4), to.Base)
 		})
 		ADDQ(ldDst, dst)
 		advance(n, src)
