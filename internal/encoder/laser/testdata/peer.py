@@ -9,6 +9,7 @@ subfolders 1-legacy, 1-zip, 2-legacy and 2-zip.
 
 import json
 import logging
+import os
 import random
 import sys
 from collections import Counter
@@ -33,6 +34,7 @@ from laser_encoders.models import SentenceEncoder  # noqa: E402
 
 sys.modules.update(older)  # which finds its data by that name
 logging.disable()
+os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"  # or torch.load refuses the older form, of the files made here
 
 
 def save(folder, version, name, pieces, size, files):
