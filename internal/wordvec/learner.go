@@ -9,6 +9,13 @@ import (
 // longestLine is the most words that fastText takes at once.
 const longestLine = 1024
 
+// A row that another core wrote last, or that has left the cache, costs more
+// than the arithmetic on it. So each negative that is drawn stays in a pool for
+// several uses. The pool is walked in a circle, which keeps those uses about ten
+// words apart and leaves the negatives of any one word independent. The two
+// numbers have no common factor, so that every place is drawn afresh in turn.
+const poolSize, poolUses = 255, 8
+
 // A learner is one thread of fastText's training.
 //
 // fastText adds each step to every row of a word, which moves their mean by
@@ -18,6 +25,8 @@ type learner struct {
 	*FastText
 	*Settings
 	random random
+	pool   [poolSize]int32
+	turn   uint
 
 	line []int32 // the words that subsampling kept
 	// Each word of the line has a window, and the targets[ends[i]:ends[i+1]]
@@ -40,11 +49,15 @@ type window struct{ lo, hi int }
 
 func newLearner(m *FastText, s *Settings, stream int) *learner {
 	width, ring := m.Input.Width, min(2*s.Window+1, longestLine)
-	return &learner{
+	l := &learner{
 		FastText: m, Settings: s, random: newRandom(s.Seed, stream),
 		hidden: make([]float32, width), grad: make([]float32, width),
 		means: newTable(ring, width), steps: newTable(ring, width),
 	}
+	for i := range l.pool {
+		l.pool[i] = l.noise.draw(l.random.next())
+	}
+	return l
 }
 
 func (l *learner) learn(numbers []uint32, rate float32) {
@@ -92,14 +105,18 @@ func (l *learner) plan(line []int32) {
 
 // aim adds a true word and its negatives to the targets.
 func (l *learner) aim(word int32) {
-	targets, signs, noise, r := append(l.targets, word), append(l.signs, 1), l.noise, l.random
-	for left := l.Negatives; left > 0; {
-		if other := noise.draw(r.next()); other != word {
-			targets, signs = append(targets, other), append(signs, -1)
+	targets, signs, turn := append(l.targets, word), append(l.signs, 1), l.turn
+	for left := l.Negatives; left > 0; turn++ {
+		other := &l.pool[turn%poolSize]
+		if turn%poolUses == 0 {
+			*other = l.noise.draw(l.random.next())
+		}
+		if *other != word {
+			targets, signs = append(targets, *other), append(signs, -1)
 			left--
 		}
 	}
-	l.targets, l.signs, l.random = targets, signs, r
+	l.targets, l.signs, l.turn = targets, signs, turn
 }
 
 func (l *learner) rowsOf(word int32) []int32 { return l.rows[l.starts[word]:l.starts[word+1]] }
