@@ -113,7 +113,7 @@ func (in *input) open(ctx context.Context, o *Options) ([]*Source, error) {
 	case bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
 		return nil, fmt.Errorf("%s is an old .xls file, or has a password: save it as .xlsx without one", in.name())
 	}
-	s := &Source{Name: in.name(), format: o.Format}
+	s := &Source{Name: in.name(), format: o.Format, recovers: o.Reject != nil}
 	text, err := s.decode(data, o.Encoding)
 	if err != nil {
 		return nil, err

@@ -68,7 +68,9 @@ func (r *Reader) survey(in *input, typed bool, types map[*Source][]valueTypes) e
 		seen := []valueTypes{}
 		for r.ctx.Err() == nil {
 			row, err := again[i].next(s)
-			if err != nil {
+			if passable(err) != nil {
+				continue
+			} else if err != nil {
 				break
 			}
 			if row.unknown != nil {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -15,8 +16,8 @@ var jsonStart = pattern(`^\s*(\[\s*)?\{\s*("|\})`)
 
 // readJSON reads JSON Lines, an array, or indented objects one after another.
 // A value that is a string is a row with that text.
-func readJSON(s *Source, in *input, text io.Reader, o *Options) error {
-	cutter := jsonCutter{line: 1, next: 1}
+func readJSON(s *Source, in *input, text *bufio.Reader, o *Options) error {
+	cutter := jsonCutter{line: 1, next: 1, byLine: s.recovers && !jsonSpansLines().Match(start(text))}
 	values := newPieces(s, in, text, cutter.split, &cutter.line)
 	s.format, s.keys = JSONLines, map[string]int{}
 	if len(values.head) > 0 && values.head[0].text == "[" {
@@ -26,8 +27,8 @@ func readJSON(s *Source, in *input, text io.Reader, o *Options) error {
 			return err
 		}
 	}
-	head := values.preview()
-	rows, _ := sample(s, func(s *Source) (Row, error) { return nextObject(s, head) })
+	head, next := values.preview(), s.recovering(nextObject)
+	rows, _ := sample(s, func(s *Source) (Row, error) { return next(s, head) })
 	for _, row := range rows {
 		if err := s.addKeys(row); err != nil {
 			return err
@@ -115,7 +116,7 @@ func (s *Source) addKeys(row Row) error {
 
 func nextObject(s *Source, values *pieces) (Row, error) {
 	value := values.next()
-	for value.text == "[" { // of a further array
+	for value.text == "[" && (s.format == JSONArray || !s.recovers) { // of a further array
 		value = values.next()
 	}
 	if value.err != nil {
@@ -126,6 +127,9 @@ func nextObject(s *Source, values *pieces) (Row, error) {
 
 func parseObject(s *Source, value piece) (Row, error) {
 	object := value.text
+	if s.recovers && valueEnd(object) == tooDeep {
+		return Row{}, s.errorAt(value.line, "%w", errTooDeep)
+	}
 	if err := checkJSON(object); err != nil {
 		return Row{}, s.errorAt(value.line, "broken JSON (%w); fix or remove this row", err)
 	} else if strings.ContainsAny(object, "\r\n") {
@@ -160,6 +164,7 @@ func parseObject(s *Source, value piece) (Row, error) {
 type jsonCutter struct {
 	line, next int
 	inList     bool
+	byLine     bool // no row goes on past its line
 }
 
 func (c *jsonCutter) split(data []byte, atEOF bool) (int, []byte, error) {
@@ -182,14 +187,17 @@ skip:
 		return 0, nil, io.ErrUnexpectedEOF
 	case len(rest) == 0:
 		return from, nil, nil
-	case rest[0] == '[' && !c.inList:
+	case rest[0] == '[' && !c.inList && !c.byLine:
 		c.inList = true
 		return from + 1, rest[:1], nil
 	}
 	n := valueEnd(rest)
+	if c.byLine {
+		n = lineEnd(rest, atEOF)
+	}
 	switch {
 	case n == tooDeep:
-		return 0, nil, fmt.Errorf("the JSON is nested deeper than the limit of %d", maxDepth)
+		return 0, nil, errTooDeep
 	case n == unfinished && atEOF:
 		return 0, nil, errors.New("broken JSON (the row never ends); fix or remove this row")
 	case n == unfinished:
@@ -198,6 +206,8 @@ skip:
 	c.next += bytes.Count(rest[:n], []byte("\n"))
 	return from + n, rest[:n], nil
 }
+
+var errTooDeep = fmt.Errorf("the JSON is nested deeper than the limit of %d", maxDepth)
 
 const (
 	unfinished = -1

@@ -152,6 +152,10 @@ func (r *Reader) Read() (Row, error) {
 			}
 		}
 		row, err := s.next(s)
+		if broken := passable(err); broken != nil {
+			r.options.Reject(broken)
+			continue
+		}
 		if !errors.Is(err, io.EOF) {
 			row.Source = s
 			return row, err

@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"strings"
 	"time"
-	"unicode/utf8"
 )
 
 // A piece is a line of text with its line end, or one JSON value.
@@ -65,12 +64,11 @@ func newPieces(s *Source, in *input, text io.Reader, split bufio.SplitFunc, line
 			err = s.errorAt(*line, "%w", err)
 		case !more:
 			err = io.EOF
-		case !utf8.Valid(scanner.Bytes()):
-			err = s.errorAt(*line, "this is not UTF-8; name the file's code page, as in --encoding windows-1252, or save it as UTF-8")
-		case s.codePage && bytes.ContainsRune(scanner.Bytes(), utf8.RuneError):
-			err = s.errorAt(*line, "this is not in the code page that --encoding names; try another")
 		default:
-			return piece{text: scanner.Text(), line: *line, offset: in.consumed.Load()}
+			text := scanner.Text()
+			if err = s.undecoded(*line, text); err == nil || s.recovers { // a recovery looks at whole rows
+				return piece{text: text, line: *line, offset: in.consumed.Load()}
+			}
 		}
 		return piece{err: err}
 	}}
@@ -194,7 +192,9 @@ func sample(s *Source, next func(*Source) (Row, error)) ([]Row, error) {
 	var rows []Row
 	for size := 0; len(rows) < sampleRows && size < sampleBytes; {
 		row, err := next(s)
-		if err != nil {
+		if passable(err) != nil {
+			continue
+		} else if err != nil {
 			return rows, err
 		}
 		rows, size = append(rows, row), size+row.size()
@@ -208,7 +208,10 @@ type parser func(*Source, *pieces) (Row, error)
 // stream profiles the head of p with preview, and sets s to read p with parse.
 // An error in the head waits until reading reaches it.
 func (s *Source) stream(p *pieces, preview, parse parser) error {
-	head := p.preview()
+	if err := s.undecoded(1, strings.Join(s.Columns, " ")); err != nil && !s.format.isJSON() {
+		return err
+	}
+	head, preview, parse := p.preview(), s.recovering(preview), s.recovering(parse)
 	rows, err := sample(s, func(s *Source) (Row, error) { return preview(s, head) })
 	if rows == nil && !errors.Is(err, io.EOF) && !errors.Is(err, errHeadEnd) {
 		return err

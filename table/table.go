@@ -43,6 +43,8 @@ type Options struct {
 	Labelled bool
 	Stdin    io.Reader    // read for the path "-"; nil means os.Stdin
 	Notify   func(string) // told of each choice that the user might not expect; may be nil
+	// Reject, if set, is given each broken row of a text file, and reading goes on.
+	Reject func(*RowError)
 }
 
 func (o *Options) notify(format string, args ...any) {
@@ -112,13 +114,9 @@ func (r Row) blank() bool {
 	return true
 }
 
-// Errorf returns an error that begins with the row's file and line.
+// Errorf returns a *RowError, which begins with the row's file and line.
 func (r Row) Errorf(format string, args ...any) error {
-	unit := "line"
-	if r.Source.format == XLSX || r.Source.format == Parquet {
-		unit = "row"
-	}
-	return fmt.Errorf("%s, %s %d: %w", r.Source.Name, unit, r.Line, fmt.Errorf(format, args...))
+	return &RowError{Source: r.Source, Line: r.Line, Err: fmt.Errorf(format, args...)}
 }
 
 // A Source is one table: a file, or one sheet of a workbook.
@@ -129,6 +127,7 @@ type Source struct {
 	format   Format
 	dialect  dialect
 	codePage bool // it cannot spell U+FFFD, so one stands for bytes that did not decode
+	recovers bool // from a broken row
 	parquet  *parquet.File
 	keys     map[string]int // the index of each JSON key in Columns
 	profiles []*profile

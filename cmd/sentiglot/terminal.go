@@ -7,12 +7,12 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode"
 
 	pretty "github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
 	"golang.org/x/term"
 
+	"github.com/sentiglot/sentiglot/internal/terminal"
 	"github.com/sentiglot/sentiglot/metrics"
 )
 
@@ -25,13 +25,7 @@ func terminalWidth(f *os.File) int {
 	return 80
 }
 
-// harmless replaces what a terminal would obey, or reorder a line by, instead of showing it.
-func harmless(r rune) rune {
-	if r != '\n' && r != '\t' && (unicode.IsControl(r) || r >= 0x202a && r <= 0x202e || r >= 0x2066 && r <= 0x2069) {
-		return unicode.ReplacementChar
-	}
-	return r
-}
+var harmless = terminal.Harmless
 
 // oneLine makes someone's text safe to show in a cell.
 func oneLine(s string) string { return strings.Map(harmless, strings.Join(strings.Fields(s), " ")) }
