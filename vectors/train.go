@@ -50,7 +50,7 @@ type Training struct {
 	// GloVe's counts. The default is the system's folder for temporary files.
 	TempDir string
 	// Progress, if set, is told how many words or pairs are done, and what
-	// fraction of the training that is. While the corpus is read, that is -1.
+	// fraction of the training that is.
 	Progress func(done int, fraction float64)
 }
 
@@ -118,7 +118,7 @@ func Train(ctx context.Context, texts iter.Seq2[string, error], t Training) (*Sp
 			texts(func(text string, err error) bool { return yield(wordvec.Fold(text), err) })
 		}
 	}
-	corpus, err := wordvec.Read(ctx, prepared, t.TempDir, func(tokens int) { settings.Progress(tokens, -1) })
+	corpus, err := wordvec.Read(ctx, prepared, t.TempDir)
 	if err != nil {
 		return nil, err
 	}

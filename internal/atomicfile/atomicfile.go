@@ -19,6 +19,8 @@ type File struct {
 	target string
 	direct bool // the target is a device or a pipe, which cannot be replaced
 	ended  bool
+	// written counts the bytes since the disk was last set to work.
+	written int
 }
 
 // Create starts a file that will replace path, or the file that path links to.
@@ -72,6 +74,11 @@ func Sweep(path string) {
 // Write implements io.Writer, without buffering.
 func (f *File) Write(p []byte) (int, error) {
 	n, err := f.file.Write(p)
+	// The disk works while a large file is made, so that Commit has little to wait for.
+	if f.written += n; f.written >= 8<<20 && !f.direct {
+		f.written = 0
+		startSync(f.file)
+	}
 	return n, writeError(f.target, err)
 }
 

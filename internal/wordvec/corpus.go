@@ -57,15 +57,14 @@ type entry struct {
 	since int64
 }
 
-// Read reads a corpus, whose temporary files go in dir. progress is told the
-// number of tokens so far.
-func Read(ctx context.Context, texts iter.Seq2[string, error], dir string, progress func(tokens int)) (*Corpus, error) {
+// Read reads a corpus, whose temporary files go in dir.
+func Read(ctx context.Context, texts iter.Seq2[string, error], dir string) (*Corpus, error) {
 	spool, err := newSpool(dir)
 	if err != nil {
 		return nil, err
 	}
 	r := reader{Corpus: &Corpus{dir: dir, spool: spool, entries: []entry{{word: EndOfLine}}}, numbers: map[string]uint32{EndOfLine: 0}}
-	if err := r.read(ctx, texts, progress); err != nil {
+	if err := r.read(ctx, texts); err != nil {
 		r.Close()
 		return nil, err
 	}
@@ -83,7 +82,7 @@ type reader struct {
 	items   int
 }
 
-func (r *reader) read(ctx context.Context, texts iter.Seq2[string, error], progress func(int)) error {
+func (r *reader) read(ctx context.Context, texts iter.Seq2[string, error]) error {
 	for text, err := range texts {
 		if err != nil {
 			return err
@@ -107,7 +106,6 @@ func (r *reader) read(ctx context.Context, texts iter.Seq2[string, error], progr
 			if err := cmp.Or(r.flush(), ctx.Err()); err != nil {
 				return err
 			}
-			progress(r.Tokens)
 		}
 	}
 	if r.Tokens+r.items == 0 {
