@@ -40,7 +40,7 @@ type Training struct {
 	// kept if it knows the examples' labels.
 	From string
 	// Recipe is "finetune" (the default), "lora", "head", "bilstm", "svm" or "ngram".
-	// The last three take no encoder.
+	// The last three take no encoder, and a model of theirs goes on with its own.
 	Recipe string
 	// Preparation names what is done to each text first, here and whenever the
 	// model is used. The default is the starting model's, or else the recipe's.
@@ -52,7 +52,11 @@ type Training struct {
 	Rank int
 	// Hidden gives the head a hidden layer of so many units.
 	Hidden int
-	Seed   uint64
+	// Buckets is the number of rows in a new ngram table; the default suits the data.
+	Buckets int
+	// Stemmer is the code, such as "en", of the language whose words an svm stems.
+	Stemmer string
+	Seed    uint64
 	// ClassWeights, if not nil, replaces the default weights, which favour rare
 	// classes. A class that it leaves out has the weight 1.
 	ClassWeights map[string]float64
@@ -90,6 +94,9 @@ var ErrDiverged = train.ErrDiverged
 // same examples, settings and number of threads give the same model.
 func Train(ctx context.Context, path string, t Training, opts ...Option) (*Report, error) {
 	o := gather(opts)
+	if start, ours := model.Peek(t.From); ours && t.Recipe == "" && recipe.All[start.Recipe].Whole {
+		t.Recipe = start.Recipe
+	}
 	t.Recipe = cmp.Or(t.Recipe, model.Finetune)
 	if t.Progress == nil {
 		t.Progress = func(Progress) {}
@@ -141,12 +148,15 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 	if job.Learner, finish, err = how.Prepare(ctx, start); err != nil {
 		return nil, err
 	}
-	defer job.Trainer.Close()
-	states, found, err := folder.For(job, t.Resume, t.Recipe, start.Options, m.Preparation, m.Digest, m.Vectors.Checksum, device.Type)
-	if err != nil {
-		return nil, err
-	} else if found {
-		t.Progress(Progress{Note: "going on from where this run stopped"})
+	var states string
+	if job.Trainer != nil {
+		defer job.Trainer.Close()
+		var found bool
+		if states, found, err = folder.For(job, t.Resume, t.Recipe, start.Options, m.Preparation, m.Digest, m.Vectors.Checksum, device.Type); err != nil {
+			return nil, err
+		} else if found {
+			t.Progress(Progress{Note: "going on from where this run stopped"})
+		}
 	}
 
 	outcome, err := job.Run(ctx, states)
@@ -202,7 +212,9 @@ func (t *Training) check() (recipe.Recipe, error) {
 	return how, how.Check(t.Recipe, t.options())
 }
 
-func (t *Training) options() recipe.Options { return recipe.Options{Rank: t.Rank, Hidden: t.Hidden} }
+func (t *Training) options() recipe.Options {
+	return recipe.Options{Rank: t.Rank, Hidden: t.Hidden, Buckets: t.Buckets, Stemmer: strings.ToLower(t.Stemmer)}
+}
 
 // start returns the model that training starts from.
 func (t *Training) start(ctx context.Context, how recipe.Recipe, o model.Options) (m *model.Model, err error) {
@@ -229,6 +241,9 @@ func (t *Training) start(ctx context.Context, how recipe.Recipe, o model.Options
 
 // settings lays the user's choices over a recipe's defaults.
 func (t *Training) settings(s train.Settings, labels []string) (train.Settings, error) {
+	if s.Epochs == 0 && (t.Epochs > 0 || t.Batch > 0 || t.Rate > 0) {
+		return s, fmt.Errorf("the recipe %s learns until it is done, so leave out --epochs, --batch and --lr", t.Recipe)
+	}
 	s.Epochs, s.Batch, s.Rate, s.Seed = cmp.Or(t.Epochs, s.Epochs), cmp.Or(t.Batch, s.Batch), cmp.Or(t.Rate, s.Rate), t.Seed
 	if s.ClassWeights = slices.Repeat([]float64{1}, len(labels)); t.ClassWeights != nil {
 		s.Balance = 0
@@ -264,21 +279,11 @@ func scoreStart(ctx context.Context, start *model.Model, data *train.Data, opts 
 		return nil, err
 	}
 	defer m.Close()
-	var texts []string
-	for _, row := range data.Judged() {
-		texts = append(texts, row.Text)
-	}
-	answers, err := m.run(ctx, m.engine.Classify, texts)
+	answers, err := m.run(ctx, m.engine.Classify, train.Texts(data.Judged()))
 	if err != nil {
 		return nil, err
 	}
-	logits := make([][]float32, len(answers))
-	for i, a := range answers {
-		for _, class := range classes {
-			logits[i] = append(logits[i], a.Values[class])
-		}
-	}
-	scores := data.Score(logits, start.Temperature)
+	scores := data.Score(model.Select(answers, classes), start.Temperature)
 	return &scores, nil
 }
 

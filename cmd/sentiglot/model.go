@@ -102,7 +102,11 @@ func formatHeader(name, network string, h model.Header) string {
 		line("temperature", fmt.Sprintf("%.3f", h.Temperature))
 	}
 	for _, t := range h.Training {
-		line("training", fmt.Sprintf("%s on %d rows: %d epochs, batch %d, rate %g, seed %d", t.Recipe, t.Rows, t.Epochs, t.Batch, t.Rate, t.Seed))
+		steps := ""
+		if t.Epochs > 0 {
+			steps = fmt.Sprintf("%d epochs, batch %d, rate %g, ", t.Epochs, t.Batch, t.Rate)
+		}
+		line("training", fmt.Sprintf("%s on %d rows: %sseed %d", t.Recipe, t.Rows, steps, t.Seed))
 		line("data", t.Description)
 	}
 	return text.String()

@@ -19,6 +19,7 @@ import (
 	"github.com/sentiglot/sentiglot"
 	"github.com/sentiglot/sentiglot/internal/dataset"
 	"github.com/sentiglot/sentiglot/internal/label"
+	"github.com/sentiglot/sentiglot/internal/model"
 	"github.com/sentiglot/sentiglot/internal/recipe"
 	"github.com/sentiglot/sentiglot/metrics"
 )
@@ -67,6 +68,8 @@ and keeps that model's head if it knows the files' labels.`,
 	positive(cmd, &f.Batch, "batch", "learn `N` rows in a step")
 	positive(cmd, &f.Rank, "rank", "give new low-rank updates the rank `N` (default 16)")
 	positive(cmd, &f.Hidden, "hidden", "give a head or an ngram model a hidden layer of `N` units, or a bilstm N each way")
+	positive(cmd, &f.Buckets, "buckets", "give a new ngram model a table of `N` rows")
+	flags.StringVar(&f.Stemmer, "stemmer", "", "have an svm stem the words of the language with this `CODE`, such as en")
 	positive(cmd, &f.Rate, "lr", "the highest learning `RATE`")
 	flags.Uint64Var(&f.Seed, "seed", 0, "the seed `N` of the split, the order and the dropout")
 	flags.StringVar(&f.weightColumn, "weight-column", "", "the `COLUMN` that says how much each row counts")
@@ -141,11 +144,13 @@ func (f *trainFlags) read(ctx context.Context, paths []string) error {
 }
 
 func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
-	// Nearly all the heap is weights. By default the collector would let as much
-	// garbage gather again.
-	debug.SetGCPercent(5)
 	if err := f.read(cmd.Context(), paths); err != nil {
 		return err
+	}
+	// With an encoder, nearly all the heap is weights. By default the collector
+	// would let as much garbage gather again.
+	if start, _ := model.Peek(f.model.name); !recipe.All[cmp.Or(f.Recipe, start.Recipe)].Whole {
+		debug.SetGCPercent(5)
 	}
 	options := append(f.model.options(), sentiglot.WithVectors(f.model.vectors))
 	if f.From = cmp.Or(f.model.name, f.model.encoder); f.model.name != "" {
@@ -182,7 +187,7 @@ func trainingProgress() func(sentiglot.Progress) {
 			notef("%s", p.Note)
 		case p.Part == "encoding":
 			encoding(p.Step, float64(p.Step)/float64(p.Steps))
-		case time.Since(shown) > every:
+		case p.Loss > 0 && time.Since(shown) > every: // An svm has none.
 			shown = time.Now()
 			show(fmt.Sprintf("%s: step %d of %d, loss %.3f, %.0f rows a second, %s left", p.Part, p.Step, p.Steps, p.Loss, p.PerSecond, p.Left.Round(time.Second)))
 		}

@@ -43,6 +43,8 @@ type Whole interface {
 // wholes holds, by recipe, how to load one from a model whose file is verified.
 var wholes = map[string]func(ctx context.Context, m *Model) (Whole, error){
 	BiLSTM: loadRecurrent,
+	SVM:    loadSVM,
+	NGram:  loadNGram,
 }
 
 // An Engine scores texts as users give them. It is safe for concurrent use.

@@ -68,6 +68,17 @@ type Answer struct {
 	Note string
 }
 
+// Select returns the values at some places of each answer.
+func Select(answers []Answer, places []int) [][]float32 {
+	all := make([][]float32, len(answers))
+	for i, a := range answers {
+		for _, place := range places {
+			all[i] = append(all[i], a.Values[place])
+		}
+	}
+	return all
+}
+
 // NoKnownWord is the note on an answer that rests on nothing in its text.
 const NoKnownWord = "no known word"
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sentiglot/sentiglot/internal/device/cpu"
 	"github.com/sentiglot/sentiglot/internal/model"
+	"github.com/sentiglot/sentiglot/internal/prepare"
 	"github.com/sentiglot/sentiglot/internal/train"
 )
 
@@ -26,8 +27,10 @@ type Start struct {
 
 // Options holds the settings that only some recipes have. Zero means the default.
 type Options struct {
-	Rank   int // of new low-rank updates
-	Hidden int // units in a hidden layer
+	Rank    int    // of new low-rank updates
+	Hidden  int    // units in a hidden layer
+	Buckets int    // rows of an ngram table
+	Stemmer string // the code of an svm's language
 }
 
 // A Recipe is one way to train.
@@ -64,4 +67,6 @@ var All = map[string]Recipe{
 	model.LoRA:     {Defaults: loraDefaults, Prepare: lora, Takes: []string{"rank"}},
 	model.Head:     {Defaults: headDefaults, Prepare: head, Frozen: true, Takes: []string{"hidden"}},
 	model.BiLSTM:   {Defaults: bilstmDefaults, Prepare: bilstm, Whole: true, Preparation: "tweetmotif", Takes: []string{"hidden"}},
+	model.SVM:      {Defaults: svmDefaults, Prepare: newSVM, Whole: true, Takes: []string{"stemmer"}},
+	model.NGram:    {Defaults: ngramDefaults, Prepare: newNGram, Whole: true, Preparation: prepare.Mask, Takes: []string{"hidden", "buckets"}},
 }

@@ -27,6 +27,8 @@ type Settings struct {
 type Learner struct {
 	Net     *nn.Network
 	Trainer nn.Trainer
+	// Fitter, if set, stands in for both.
+	Fitter Fitter
 	// Continues means that the network already predicts these classes, so that
 	// leaving it as it is may be the best choice.
 	Continues bool
@@ -73,34 +75,29 @@ type Outcome struct {
 }
 
 // Close releases the chosen state, which the network's parameters read from.
-func (o *Outcome) Close() error { return o.file.Close() }
+func (o *Outcome) Close() error {
+	if o.file == nil {
+		return nil
+	}
+	return o.file.Close()
+}
 
 // Run trains, keeping its states in folder, and going on from those that it
 // finds there. Then the network's parameters have the chosen values. With
 // ErrDiverged comes an outcome too: the last good state, with no scores.
 func (j *Job) Run(ctx context.Context, folder string) (*Outcome, error) {
+	if j.Fitter != nil {
+		return j.fit(ctx)
+	}
 	j.states = states{folder, j.Trainer, slices.DeleteFunc(nn.Trace(j.Net).Params, func(p *nn.Param) bool { return !p.Learn })}
-	var stages, folds []*run
-	for i, rows := range j.Stages[:len(j.Stages)-1] {
-		stages = append(stages, &run{name: fmt.Sprint("stage ", i+1), rows: rows})
-	}
-	for i, held := range j.folds {
-		folds = append(folds, &run{name: fmt.Sprint("fold ", i+1), rows: without(j.last(), held)})
-	}
-	final := &run{name: "model", rows: j.last(), dev: j.Dev}
-	for _, r := range append(slices.Concat(stages, folds), final) {
-		j.steps += j.Epochs * j.stepsPerEpoch(r.rows)
-	}
-	j.began = time.Now()
-
+	stages, folds, final := j.plan()
 	state, logits, err := j.learn(ctx, stages, folds, final)
 	if err != nil && !errors.Is(err, ErrDiverged) {
 		return nil, err
 	}
 	o := &Outcome{Temperature: 1, Unchanged: state == "start", PerSecond: j.perSecond()}
 	if err == nil {
-		o.Temperature, _ = calibrate(j.Judged(), logits, slices.Repeat([]float32{1}, len(j.Labels)))
-		o.Scores = j.Score(logits, o.Temperature)
+		j.judge(o, logits)
 	}
 	f, openErr := j.open(state, nil)
 	if openErr != nil {
@@ -113,6 +110,41 @@ func (j *Job) Run(ctx context.Context, folder string) (*Outcome, error) {
 		}
 	}
 	return o, err
+}
+
+// plan returns the runs that make up the job, and starts its clock.
+func (j *Job) plan() (stages, folds []*run, final *run) {
+	for i, rows := range j.Stages[:len(j.Stages)-1] {
+		stages = append(stages, &run{name: fmt.Sprint("stage ", i+1), rows: rows})
+	}
+	for i, held := range j.folds {
+		folds = append(folds, &run{name: fmt.Sprint("fold ", i+1), rows: without(j.last(), held)})
+	}
+	final = &run{name: "model", rows: j.last(), dev: j.Dev}
+	for _, r := range append(slices.Concat(stages, folds), final) {
+		j.steps += j.stepsOf(r)
+	}
+	j.began = time.Now()
+	return stages, folds, final
+}
+
+// stepsOf returns the length of a run. What learns in no batches takes one step.
+func (j *Job) stepsOf(r *run) int {
+	if j.Batch == 0 {
+		return 1
+	}
+	return j.Epochs * j.stepsPerEpoch(r.rows)
+}
+
+// judge calibrates and scores the logits of the judged rows.
+func (j *Job) judge(o *Outcome, logits [][]float32) {
+	o.Temperature, _ = calibrate(j.Judged(), logits, slices.Repeat([]float32{1}, len(j.Labels)))
+	o.Scores = j.Score(logits, o.Temperature)
+}
+
+// noGain reports whether the judged rows had logits before, and no worse ones.
+func (j *Job) noGain(before, after [][]float32) bool {
+	return before != nil && j.loss(j.Judged(), before) <= j.loss(j.Judged(), after)
 }
 
 // learn returns the state to keep, and the logits of the judged rows: from that
@@ -135,7 +167,6 @@ func (j *Job) learn(ctx context.Context, stages, folds []*run, final *run) (stat
 			return state, nil, err
 		}
 	}
-	noGain := func() bool { return before != nil && j.loss(j.Judged(), before) <= j.loss(j.Judged(), logits) }
 	for i, r := range folds {
 		_, part, err := j.finish(ctx, r, state, j.folds[i])
 		if err != nil {
@@ -144,11 +175,11 @@ func (j *Job) learn(ctx context.Context, stages, folds []*run, final *run) (stat
 		os.Remove(j.path(r.name))
 		logits = append(logits, part...)
 	}
-	if len(folds) > 0 && noGain() {
+	if len(folds) > 0 && j.noGain(before, logits) {
 		return state, before, nil
 	}
 	kept, held, err := j.finish(ctx, final, state, j.Dev)
-	if logits = append(logits, held...); err == nil && noGain() {
+	if logits = append(logits, held...); err == nil && j.noGain(before, logits) {
 		return state, before, nil
 	}
 	return kept, logits, err
@@ -170,7 +201,7 @@ func (j *Job) finish(ctx context.Context, r *run, from string, rows []*Row) (str
 	if err == nil {
 		os.Remove(j.path(r.name + ".resume"))
 	}
-	j.before += j.Epochs * j.stepsPerEpoch(r.rows)
+	j.before += j.stepsOf(r)
 	return result.State, result.Logits, err
 }
 

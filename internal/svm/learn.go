@@ -1,0 +1,241 @@
+package svm
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A term must occur so often in training.
+const fewestOccurrences = 5
+
+// A Row is a text to learn from.
+type Row struct {
+	Text  string
+	Class int
+	// Cost is the price of an error on it: the paper's is 1.
+	Cost float32
+}
+
+// Learn fits a model. The number of threads makes no difference to the result.
+func Learn(ctx context.Context, rows []Row, classes int, stemmer string, seed uint64, threads int) (*Model, error) {
+	m := &Model{stemmer: stemmer, classes: classes}
+	vectors, err := m.features(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	// The first plane has the last class above it, and the second all but the first.
+	// With two classes they are the same.
+	planes := make([][]float32, classes-1)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(threads)
+	for i := range planes {
+		group.Go(func() (err error) {
+			planes[i], err = solve(ctx, rows, vectors, classes-1-i, len(m.delta), rand.New(rand.NewPCG(seed, uint64(i))))
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for term, weight := range planes[0] {
+		m.planes = append(m.planes, weight, planes[len(planes)-1][term])
+	}
+	m.fillBins(rows, vectors)
+	return m, nil
+}
+
+// features chooses and weighs the terms, and returns each row's vector.
+func (m *Model) features(ctx context.Context, rows []Row) ([][]feature, error) {
+	texts, err := m.chooseWords(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	texts = m.choosePairs(texts)
+	m.weigh(rows, texts)
+	size := 0
+	for _, terms := range texts {
+		size += len(terms)
+	}
+	vectors, room := make([][]feature, len(rows)), make([]feature, size)
+	for i, terms := range texts {
+		vectors[i] = m.vector(room[:0], terms)
+		room = room[len(vectors[i]):]
+	}
+	return vectors, nil
+}
+
+// rare stands for a word or a pair that is no term.
+const rare = math.MaxUint32
+
+// frequent numbers, from first on, the things that have been counted often enough.
+func frequent(counts []int32, first int, keep func(thing int, term uint32)) (terms []uint32) {
+	terms = slices.Repeat([]uint32{rare}, len(counts))
+	for thing, count := range counts {
+		if count >= fewestOccurrences {
+			terms[thing] = uint32(first)
+			keep(thing, terms[thing])
+			first++
+		}
+	}
+	return terms
+}
+
+// chooseWords returns the words of each row, as terms or as rare.
+func (m *Model) chooseWords(ctx context.Context, rows []Row) ([][]uint32, error) {
+	var stems []string
+	var counts []int32
+	var found []uint32
+	byToken, byStem := map[string]uint32{}, map[string]uint32{}
+	s := scanner{emit: func(token []byte) {
+		word, seen := byToken[string(token)]
+		if !seen {
+			text := string(token)
+			reduced := stem(m.stemmer, text)
+			if word, seen = byStem[reduced]; !seen {
+				word, stems, counts = uint32(len(stems)), append(stems, reduced), append(counts, 0)
+			}
+			if byToken[text] = word; m.stemmer != "" {
+				byStem[reduced] = word
+			}
+		}
+		found = append(found, word)
+		counts[word]++
+	}}
+	texts := make([][]uint32, len(rows))
+	for i, row := range rows {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		found = found[:0]
+		s.scan(row.Text)
+		texts[i] = append(make([]uint32, 0, 2*len(found)), found...) // with room for its pairs
+	}
+	m.words = map[string]uint32{}
+	terms := frequent(counts, 0, func(word int, term uint32) { m.words[stems[word]] = term })
+	for _, words := range texts {
+		for i, word := range words {
+			words[i] = terms[word]
+		}
+	}
+	return texts, nil
+}
+
+// choosePairs turns the words of each text into all its terms.
+func (m *Model) choosePairs(texts [][]uint32) [][]uint32 {
+	var pairs [][2]uint32
+	var counts []int32
+	numbers, lengths := map[[2]uint32]uint32{}, make([]int, len(texts))
+	for t, words := range texts {
+		lengths[t] = len(words)
+		for i := 1; i < len(words); i++ {
+			pair := [2]uint32(words[i-1:])
+			if pair[0] == rare || pair[1] == rare {
+				continue
+			}
+			number, seen := numbers[pair]
+			if !seen {
+				number, pairs, counts = uint32(len(pairs)), append(pairs, pair), append(counts, 0)
+				numbers[pair] = number
+			}
+			texts[t] = append(texts[t], number)
+			counts[number]++
+		}
+	}
+	m.pairs = map[[2]uint32]uint32{}
+	terms := frequent(counts, len(m.words), func(number int, term uint32) { m.pairs[pairs[number]] = term })
+	for t, text := range texts {
+		for i := lengths[t]; i < len(text); i++ {
+			text[i] = terms[text[i]]
+		}
+		texts[t] = slices.DeleteFunc(text, func(term uint32) bool { return term == rare })
+	}
+	return texts
+}
+
+// weigh gives each term its delta: how much likelier it is in the texts of its
+// commonest class than in those of the others, in bits.
+func (m *Model) weigh(rows []Row, texts [][]uint32) {
+	type tally struct {
+		texts [3]float32
+		last  int // text, from 1
+	}
+	tallies := make([]tally, len(m.words)+len(m.pairs))
+	for i, terms := range texts {
+		for _, term := range terms {
+			if t := &tallies[term]; t.last != i+1 {
+				t.last = i + 1
+				t.texts[rows[i].Class]++
+			}
+		}
+	}
+	for _, t := range tallies {
+		most := slices.Max(t.texts[:])
+		rest := t.texts[0] + t.texts[1] + t.texts[2] - most
+		m.delta = append(m.delta, float32(math.Abs(math.Log2(float64(float32(m.classes-1)*most/max(rest, 1))))))
+	}
+}
+
+// solve returns the weights, and last the bias, of the plane with the least hinge
+// loss that has the classes from above on over it. It is the dual coordinate
+// descent of Hsieh et al. (2008), with a constant feature for the bias.
+func solve(ctx context.Context, rows []Row, vectors [][]feature, above, terms int, r *rand.Rand) ([]float32, error) {
+	// It stops when no row's margin is off by more than the tolerance.
+	const tolerance, mostPasses = 0.05, 1000
+	w, alphas, all := make([]float32, terms+1), make([]float32, len(rows)), r.Perm(len(rows))
+	active, settled := all, float32(math.Inf(1))
+	for pass := 0; pass < mostPasses && ctx.Err() == nil; pass++ {
+		r.Shuffle(len(active), func(i, j int) { active[i], active[j] = active[j], active[i] })
+		var worst float32
+		checked := len(active)
+		for k := 0; k < len(active); k++ {
+			i, y := active[k], float32(-1)
+			if rows[i].Class >= above {
+				y = 1
+			}
+			score, squares := w[terms], float32(1)
+			for _, f := range vectors[i] {
+				score, squares = score+f.value*w[f.term], squares+f.value*f.value
+			}
+			slope, alpha := y*score-1, alphas[i]
+			if alpha == 0 && slope > 0 || alpha == rows[i].Cost && slope < 0 {
+				// A row that is well beyond its bound is left out until the rest agree.
+				if end := len(active) - 1; max(slope, -slope) > settled {
+					active[k], active[end] = active[end], i
+					active, k = active[:end], k-1
+				}
+				continue
+			}
+			worst, alphas[i] = max(worst, slope, -slope), min(max(alpha-slope/squares, 0), rows[i].Cost)
+			step := (alphas[i] - alpha) * y
+			for _, f := range vectors[i] {
+				w[f.term] += step * f.value
+			}
+			w[terms] += step
+		}
+		if settled = worst; worst <= tolerance && checked == len(all) {
+			break
+		} else if worst <= tolerance {
+			active = all
+		}
+	}
+	return w, ctx.Err()
+}
+
+// fillBins counts the training rows in the grid, and then those for which the
+// planes alone decide, which gives their answers probabilities too.
+func (m *Model) fillBins(rows []Row, vectors [][]feature) {
+	m.counts = make([]float32, bins*m.classes)
+	for i, x := range vectors {
+		_, _, _, bin := m.place(x)
+		m.bin(bin)[rows[i].Class] += rows[i].Cost
+	}
+	for i, x := range vectors {
+		if p, q, class, bin := m.place(x); !m.decides(p, q, bin) {
+			m.bin(side*side + class)[rows[i].Class] += rows[i].Cost
+		}
+	}
+}
