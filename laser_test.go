@@ -26,7 +26,7 @@ var moreLASER = flag.Int("laser", 1, "compare LASER with its peers on so many ti
 func awkwardForMoses(n int) []string {
 	parts := strings.Split(` | | | |.|.|...|,|,|'|'|''|"|(|)|:|;|!|?|%|-|<|@|`+"`|\t|\r|\n|\x00|\x1c|\u0085|\u00a0|\u00a0|\u200b|\u2028|\u3000|\ufeff|"+
 		"„|“|”|–|—|´|‘|’|‚|…|«|»|nº|ºC|cm|1|25|½|٣|a|s|B|the|Mr|No|Art|e.g|Dr|Sra|bzw|str|é|ß|İ|ǅ|中|한|あ|क्|😍|▁|"+
-		"Σ|ΟΔΟΣ|γ|κ|ξ|Μ|μ|π|ευ|Ου|ηύ|Ά|ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ|αβγδεζηθικλμνξοπρςστυφχψωάέήίόύώϊϋΐΰϵϱ", "|")
+		"Σ|ΟΔΟΣ|γ|κ|ξ|Μ|μ|π|ευ|Ου|ου|ο|Υ|υ|ι|ηύ|Ά|ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ|αβγδεζηθικλμνξοπρςστυφχψωάέήίόύώϊϋΐΰϵϱ", "|")
 	r, texts := rand.New(rand.NewPCG(1, 1)), make([]string, n)
 	for i := range texts {
 		for range r.IntN(16) {
@@ -47,13 +47,13 @@ func TestLASER(t *testing.T) {
 	codes := must(os.Open(testenv.Shared(t, "data/formats/subword-nmt/bpe.ref.gz")))
 	defer codes.Close()
 	steps := map[string]int{"en": 1, "es": 3, "fr": 3, "el": 5, "de": 7, "it": 7, "cs": 7, "sl": 7, "hr": 7, "ko": 7} // each takes every nth text
-	job := map[string]any{"texts": texts, "vectors": 12, "languages": steps, "pieces": 1500, "codes": string(must(io.ReadAll(must(gzip.NewReader(codes)))))}
+	job := map[string]any{"texts": texts, "vectors": 12, "languages": steps, "codes": string(must(io.ReadAll(must(gzip.NewReader(codes)))))}
 	var want struct {
 		IDs     map[string][][]int32 // by LASER1's language, and "" for LASER2
 		Vectors [2][][]float32
 	}
 	folder := t.TempDir()
-	must(0, json.Unmarshal(testenv.Python(t, must(json.Marshal(job)), "internal/encoder/laser/testdata/peer.py", "check", folder), &want))
+	must(0, json.Unmarshal(testenv.Python(t, must(json.Marshal(job)), "internal/encoder/laser/testdata/peer.py", folder), &want))
 	first, second := filepath.Join(folder, "1-legacy"), filepath.Join(folder, "2-zip")
 
 	t.Run("ids", func(t *testing.T) {

@@ -48,7 +48,7 @@ func (e *Encoder) Second(model []byte) (Tokenizer, error) {
 	punctuation := punctuationRules("en", " ")
 	return func(ids []int32, text string) []int32 {
 		text = strings.Map(func(r rune) rune {
-			if !unicode.IsGraphic(r) { // category C, and two separators that SentencePiece makes spaces of too
+			if !unicode.IsGraphic(r) && !unicode.Is(unicode.Z, r) { // category C
 				return ' '
 			}
 			return r
@@ -73,7 +73,9 @@ func lower(text string) string {
 
 // LASER1 reads Greek in Latin letters. Capitals with accents stay as they are.
 var (
-	greekPairs   = rules{literal("γκ", "gk"), literal("γξ", "gch"), literal("Μπ", "b"), literal("μπ", "b"), literal("γγ", "ng")}
+	greekPairs = rules{
+		literal("γκ", "gk"), literal("γξ", "gch"), literal("γγ", "ng"), literal("Μπ", "b"), literal("μπ", "b"), literal("Ου", "oy"), literal("ου", "oy"),
+	}
 	greekLetters = func() *strings.Replacer {
 		var pairs []string
 		for entry := range strings.FieldsSeq("a:Ααά v:Ββ g:Γγ d:Δδ e:Εεέϵ z:Ζζ i:ΗηήΙιίϊΐ th:Θθ k:Κκ l:Λλ m:Μμ n:Νν x:Ξξ " +
