@@ -25,7 +25,8 @@ import (
 // tokenizerFiles are all those that a tokenizer may be made of.
 // The first few are enough if the first is there.
 var tokenizerFiles = []string{
-	"tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "vocab.txt", "vocab.json", "merges.txt",
+	"tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
+	"vocab.txt", "vocab.json", "merges.txt", "sentencepiece.bpe.model",
 }
 
 const modernTokenizerFiles = 3

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,7 +20,6 @@ import (
 )
 
 const (
-	weightsFile = "model.safetensors"
 	// filePrefix starts the names of the tensors that hold a standalone model's
 	// configuration and tokenizer.
 	filePrefix = "file:"
@@ -116,25 +113,7 @@ func (s *source) describe(ctx context.Context, name string) ([]byte, error) {
 	return data, err
 }
 
-// weights opens the tensors of the encoder, in ".", or of one of its modules.
-func (s *source) weights(ctx context.Context, folder string) (*weights.File, error) {
-	if f := cmp.Or(s.file, s.opened[folder]); f != nil {
-		return f, nil
-	}
-	name := path.Join(folder, weightsFile)
-	at, err := s.path(ctx, name)
-	if err == nil {
-		var f *weights.File
-		if f, err = weights.Open(at); err == nil {
-			s.opened[folder] = f
-			return f, nil
-		}
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("it has no %s; load it in transformers and save it as one safetensors file", name)
-	}
-	return nil, err
-}
+var weightsName = regexp.MustCompile(`^(model(-.*)?\.safetensors|pytorch_model(-.*)?\.bin)(\.index\.json)?$`)
 
 // paths returns the files that the weights and the tokenizer may come from.
 func (s *source) paths() (paths []string) {
@@ -143,8 +122,11 @@ func (s *source) paths() (paths []string) {
 	} else if s.file != nil {
 		return []string{s.place}
 	}
-	for _, name := range append(tokenizerFiles, weightsFile) {
-		paths = append(paths, filepath.Join(s.place, name))
+	entries, _ := os.ReadDir(s.place) // Opening a file in it gives the error.
+	for _, entry := range entries {
+		if name := entry.Name(); slices.Contains(tokenizerFiles, name) || weightsName.MatchString(name) {
+			paths = append(paths, filepath.Join(s.place, name))
+		}
 	}
 	return paths
 }
@@ -164,26 +146,34 @@ func (s *source) stamp() string {
 	return fmt.Sprintf("%x", h.Sum(nil))
 }
 
-// checksum reads the whole weights file and returns its SHA-256, having checked
-// it against what the file itself or the hub says that it should be.
+// checksum reads all the weights and returns their SHA-256, having checked them
+// against what the file itself or the hub says that they should be. That of
+// shards is taken of their checksums in turn.
 func (s *source) checksum(f *weights.File) ([]byte, error) {
 	if s.file != nil {
 		if err := f.Verify(); err != nil {
 			return nil, err
 		}
 	}
-	h := sha256.New()
-	if _, err := io.CopyBuffer(h, f.Contents(), make([]byte, 1<<18)); err != nil {
-		return nil, err
-	}
-	sum := fmt.Sprintf("%x", h.Sum(nil))
-	// The hub's cache names a large file by its SHA-256.
-	if blob, err := os.Readlink(f.Name); err == nil && s.snapshot != nil {
-		if want := filepath.Base(blob); len(want) == len(sum) && want != sum {
-			return nil, fmt.Errorf("%s is %w: it does not match its checksum", f.Name, weights.ErrDamaged)
+	var sums []byte
+	for _, part := range f.Parts() {
+		h := sha256.New()
+		if _, err := io.CopyBuffer(h, part.Contents(), make([]byte, 1<<18)); err != nil {
+			return nil, err
 		}
+		sum := fmt.Sprintf("%x", h.Sum(nil))
+		// The hub's cache names a large file by its SHA-256.
+		if blob, err := os.Readlink(part.Name); err == nil && s.snapshot != nil {
+			if want := filepath.Base(blob); len(want) == len(sum) && want != sum {
+				return nil, fmt.Errorf("%s is %w: it does not match its checksum", part.Name, weights.ErrDamaged)
+			}
+		}
+		sums = append(sums, sum...)
 	}
-	return []byte(sum), nil
+	if len(f.Parts()) > 1 {
+		sums = fmt.Appendf(nil, "%x", sha256.Sum256(sums))
+	}
+	return sums, nil
 }
 
 // checksumOfFiles returns the SHA-256 of the files' contents in turn.

@@ -10,9 +10,9 @@ import (
 )
 
 // Compile reads a checkpoint's tokenizer and returns it as one block, free of
-// pointers, for Load. It uses tokenizer.json, or else vocab.txt, or else
-// vocab.json with merges.txt. It calls read only for the files that it needs,
-// and read must return fs.ErrNotExist for one that the checkpoint lacks.
+// pointers, for Load. It uses tokenizer.json, or else the older files in
+// legacy.go. It calls read only for the files that it needs, and read must
+// return fs.ErrNotExist for one that the checkpoint lacks.
 func Compile(read func(name string) ([]byte, error)) ([]byte, error) {
 	fillBasicPlane()
 	s := new(spec)
@@ -38,7 +38,7 @@ func (read files) text(name string) (data []byte, found bool, err error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, false, nil
 	case err == nil && !utf8.Valid(data):
-		err = fmt.Errorf("%s is corrupt: it is not UTF-8", name)
+		err = notText(name)
 	}
 	return data, err == nil, err
 }
@@ -48,10 +48,17 @@ func (read files) json(name string, into any) (found bool, err error) {
 	if !found {
 		return false, err
 	}
+	err = parseJSON(name, data, into)
+	return err == nil, err
+}
+
+func notText(name string) error { return fmt.Errorf("%s is corrupt: it is not UTF-8", name) }
+
+func parseJSON(name string, data []byte, into any) error {
 	if err := json.Unmarshal(data, into); err != nil {
-		return false, fmt.Errorf("%s is corrupt: %w", name, err)
+		return fmt.Errorf("%s is corrupt: %w", name, err)
 	}
-	return true, nil
+	return nil
 }
 
 func unsupported(format string, args ...any) error {

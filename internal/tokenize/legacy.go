@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Before tokenizer.json, a checkpoint held only a vocabulary and some settings,
@@ -14,7 +17,6 @@ import (
 
 // legacyConfig is tokenizer_config.json, or its part special_tokens_map.json.
 type legacyConfig struct {
-	Class          string            `json:"tokenizer_class"`
 	Lowercase      *bool             `json:"do_lower_case"`
 	Chinese        *bool             `json:"tokenize_chinese_chars"`
 	StripAccents   *bool             `json:"strip_accents"`
@@ -42,28 +44,65 @@ func (t *legacyToken) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &t.Content)
 }
 
-func (read files) legacySpec() (*spec, error) {
-	data, found, err := read.text("vocab.txt")
-	if err != nil {
-		return nil, err
-	}
-	if found {
-		return read.bertSpec(string(data))
-	}
-	var vocab vocabulary
-	if found, err = read.json("vocab.json", &vocab); !found {
-		return nil, cmp.Or(err, errors.New("the checkpoint has no tokenizer.json, vocab.txt or vocab.json; "+
-			"save_pretrained in transformers writes the first"))
-	}
-	return read.robertaSpec(vocab)
+// A legacyForm is a vocabulary file, and the classes that read it as build does.
+// Other classes use the same files in other ways.
+type legacyForm struct {
+	file    string
+	classes []string
+	build   func(read files, vocabulary []byte, class string) (*spec, error)
 }
 
-func (read files) bertSpec(lines string) (*spec, error) {
+var legacyForms = []legacyForm{
+	{"vocab.txt", []string{"BertTokenizer", "DistilBertTokenizer", "ElectraTokenizer"}, files.bertSpec},
+	{"vocab.json", []string{"RobertaTokenizer"}, files.robertaSpec},
+	{"sentencepiece.bpe.model", []string{"XLMRobertaTokenizer", "CamembertTokenizer"}, files.fairseqSpec},
+}
+
+// legacySpec asks first for the file that transformers would, since a cache
+// that it filled knows of no other.
+func (read files) legacySpec() (*spec, error) {
+	var config struct {
+		Class string `json:"tokenizer_class"`
+		Type  string `json:"model_type"`
+	}
+	for _, name := range []string{"tokenizer_config.json", "config.json"} {
+		if _, err := read.json(name, &config); err != nil {
+			return nil, err
+		} else if config.Class != "" {
+			break
+		}
+	}
+	class := strings.TrimSuffix(config.Class, "Fast")
+	likely := cmp.Or(class, strings.ReplaceAll(config.Type, "-", "")+"Tokenizer")
+	forms := legacyForms
+	for _, form := range legacyForms {
+		if i := slices.IndexFunc(form.classes, func(c string) bool { return strings.EqualFold(c, likely) }); i >= 0 {
+			likely, forms = form.classes[i], append([]legacyForm{form}, forms...)
+		}
+	}
+	for _, form := range forms {
+		switch data, err := read(form.file); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return nil, err
+		case class != "" && !slices.Contains(form.classes, class):
+			return nil, unsupported("the tokenizer class %q without tokenizer.json", config.Class)
+		case !strings.HasSuffix(form.file, ".model") && !utf8.Valid(data):
+			return nil, notText(form.file)
+		default:
+			return form.build(read, data, likely)
+		}
+	}
+	return nil, errors.New("the checkpoint has no tokenizer.json, vocab.txt, vocab.json or sentencepiece.bpe.model; " +
+		"save_pretrained in transformers writes the first")
+}
+
+func (read files) bertSpec(lines []byte, _ string) (*spec, error) {
 	config := legacyConfig{
 		UNK: legacyToken{Content: "[UNK]"}, SEP: legacyToken{Content: "[SEP]"}, PAD: legacyToken{Content: "[PAD]"},
 		CLS: legacyToken{Content: "[CLS]"}, Mask: legacyToken{Content: "[MASK]"},
 	}
-	s, err := read.configure(&config, "BertTokenizer", "DistilBertTokenizer", "ElectraTokenizer")
+	s, err := read.configure(&config)
 	if err != nil {
 		return nil, err
 	}
@@ -74,19 +113,28 @@ func (read files) bertSpec(lines string) (*spec, error) {
 	s.PreTokenizer = &stageSpec{Type: "BertPreTokenizer"}
 	s.Model = modelSpec{Type: "WordPiece", UnknownToken: &config.UNK.Content, Continued: "##"}
 	vocab := &s.Model.Vocab
-	for line := range strings.Lines(lines) {
+	for line := range strings.Lines(string(lines)) {
 		vocab.entries = append(vocab.entries, entry{strings.TrimRight(line, "\r\n"), int32(len(vocab.entries))})
 	}
 	return s, nil
 }
 
-func (read files) robertaSpec(vocab vocabulary) (*spec, error) {
+// fairseqConfig returns the defaults of the models that were trained in fairseq.
+func fairseqConfig() legacyConfig {
 	start, end := legacyToken{Content: "<s>"}, legacyToken{Content: "</s>"}
-	config := legacyConfig{
+	return legacyConfig{
 		BOS: start, CLS: start, EOS: end, SEP: end,
 		UNK: legacyToken{Content: "<unk>"}, PAD: legacyToken{Content: "<pad>"}, Mask: legacyToken{Content: "<mask>"},
 	}
-	s, err := read.configure(&config, "RobertaTokenizer")
+}
+
+func (read files) robertaSpec(data []byte, _ string) (*spec, error) {
+	var vocab vocabulary
+	if err := parseJSON("vocab.json", data, &vocab); err != nil {
+		return nil, err
+	}
+	config := fairseqConfig()
+	s, err := read.configure(&config)
 	if err != nil {
 		return nil, err
 	}
@@ -107,26 +155,46 @@ func (read files) robertaSpec(vocab vocabulary) (*spec, error) {
 	return s, nil
 }
 
+// fairseqSpec numbers a SentencePiece model's pieces as XLM-R or CamemBERT does.
+func (read files) fairseqSpec(data []byte, class string) (*spec, error) {
+	m, err := parseSentencePiece(data)
+	if err == nil && (m.algorithm != spUnigram || len(m.pieces) < 3) {
+		err = unsupported("a model that is not of type unigram, without tokenizer.json,")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("sentencepiece.bpe.model: %w", err)
+	}
+	config := fairseqConfig()
+	config.AddPrefixSpace, config.Mask.LStrip = true, class == "CamembertTokenizer"
+	s, err := read.configure(&config)
+	if err != nil {
+		return nil, err
+	}
+	pad, unknown, unknownID := spPiece{text: config.PAD.Content}, spPiece{text: config.UNK.Content}, int32(3)
+	pieces := append([]spPiece{{text: config.BOS.Content}, pad, {text: config.EOS.Content}, unknown}, m.pieces[3:]...)
+	if class == "CamembertTokenizer" {
+		pieces = append([]spPiece{{text: "<s>NOTUSED"}, pad, {text: "</s>NOTUSED"}, unknown, {text: "<unk>NOTUSED", score: -100}}, m.pieces[1:]...)
+	}
+	s.Model = modelSpec{Type: "Unigram", UnknownID: &unknownID}
+	vocab := &s.Model.Vocab
+	for id, p := range append(pieces, spPiece{text: config.Mask.Content}) {
+		vocab.entries, vocab.scores = append(vocab.entries, entry{p.text, int32(id)}), append(vocab.scores, float64(p.score))
+	}
+	if len(m.charMap) > 0 {
+		s.Normalizer = &stageSpec{Type: "Precompiled", CharMap: m.charMap}
+	}
+	s.PreTokenizer = &stageSpec{Type: "Sequence", PreTokenizers: []stageSpec{
+		{Type: "WhitespaceSplit"}, {Type: "Metaspace", Replacement: "▁", AddPrefixSpace: &config.AddPrefixSpace},
+	}}
+	return s, nil
+}
+
 // configure reads the settings over the defaults in config, and returns a spec
-// with the added tokens and the post-processor. Other classes than those named
-// use the same files in other ways.
-func (read files) configure(config *legacyConfig, classes ...string) (*spec, error) {
+// with the added tokens and the post-processor.
+func (read files) configure(config *legacyConfig) (*spec, error) {
 	if _, err := read.json("tokenizer_config.json", config); err != nil {
 		return nil, err
 	}
-	if config.Class == "" {
-		var model struct {
-			Class string `json:"tokenizer_class"`
-		}
-		if _, err := read.json("config.json", &model); err != nil {
-			return nil, err
-		}
-		config.Class = model.Class
-	}
-	if config.Class != "" && !slices.Contains(classes, strings.TrimSuffix(config.Class, "Fast")) {
-		return nil, unsupported("the tokenizer class %q without tokenizer.json", config.Class)
-	}
-
 	// Two more files held what added_tokens_decoder does now.
 	var ids map[string]int
 	if config.Added == nil {

@@ -167,7 +167,8 @@ func TestCompileNamesWhatIsWrong(t *testing.T) {
 		{tinyVocabJSON, "config.json", "", `{"tokenizer_class": "XLMTokenizer"}`, "XLMTokenizer"},
 		{tinyVocabJSON, "merges.txt", "Ġ a", "Ġa", "merges is malformed"},
 		{folder{}, "vocab.json", "", "{}", "no merges.txt"},
-		{folder{}, "sentencepiece.bpe.model", "", "", "no tokenizer.json"},
+		{folder{}, "sentencepiece.bpe.model", "", "", "not a SentencePiece model"},
+		{folder{}, "spiece.model", "", "", "no tokenizer.json"},
 	} {
 		f := maps.Clone(c.base)
 		f[c.file] = strings.Replace(f[c.file], c.old, c.new, 1)

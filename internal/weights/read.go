@@ -31,7 +31,8 @@ type File struct {
 	Tensors  map[string]*Tensor
 	Object   *Dict // of a PyTorch file
 
-	data *io.SectionReader
+	data   *io.SectionReader
+	shards []*File // in place of data
 }
 
 // A Tensor is one array of a File.
@@ -138,15 +139,17 @@ func (f *File) readAt(dst []byte, offset int64) error {
 }
 
 // Close closes the file, if Open opened it.
-func (f *File) Close() error {
-	r, _, _ := f.data.Outer()
-	if c, ok := r.(io.Closer); ok {
-		return c.Close()
+func (f *File) Close() (err error) {
+	for _, part := range f.Parts() {
+		r, _, _ := part.data.Outer()
+		if c, ok := r.(io.Closer); ok {
+			err = errors.Join(err, c.Close())
+		}
 	}
-	return nil
+	return err
 }
 
-// Contents returns a reader of the whole file.
+// Contents returns a reader of all of a file that is one of Parts.
 func (f *File) Contents() *io.SectionReader { return io.NewSectionReader(f.data, 0, f.data.Size()) }
 
 // Sample writes the start of every tensor to w. That tells two trainings apart,
@@ -156,7 +159,7 @@ func (f *File) Sample(w io.Writer) error {
 	for _, name := range slices.Sorted(maps.Keys(f.Tensors)) {
 		t := f.Tensors[name]
 		part := start[:min(int64(len(start)), t.Offsets[1]-t.Offsets[0])]
-		if err := f.readAt(part, t.Offsets[0]); err != nil {
+		if err := t.file.readAt(part, t.Offsets[0]); err != nil {
 			return err
 		}
 		if _, err := w.Write(part); err != nil {

@@ -1,0 +1,46 @@
+package sentiglot
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/sentiglot/sentiglot/internal/testenv"
+)
+
+func TestEveryLayoutMatchesTransformers(t *testing.T) {
+	texts := slices.Concat(mixed, []string{"a <mask> and  <s>b</s> [MASK] <unk>", " ﬁne\u00a0½ ▁x "}, awkwardForMoses(200))
+	for _, language := range languages {
+		texts = append(texts, textsOf(corpus(t, "umsab/"+language+".test"))[:30]...)
+	}
+	var layouts map[string]struct {
+		IDs    [][]int32
+		Logits [][]float32
+	}
+	root, pieces := t.TempDir(), testenv.Shared(t, "data/formats/sentencepiece/nl-fr-dekamer-unigram.model")
+	must(0, json.Unmarshal(testenv.Python(t, must(json.Marshal(texts)), "testdata/layouts.py", root, pieces), &layouts))
+	for name, want := range layouts {
+		t.Run(name, func(t *testing.T) {
+			folder, few := filepath.Join(root, name), texts[:len(want.Logits)]
+			m := open(t, folder, WithPrecision(F32))
+			reader := must(m.model.Reader(t.Context()))
+			for i, text := range texts {
+				if got := reader.Whole(text); !slices.Equal(got, want.IDs[i]) {
+					t.Fatalf("%+q:\n got %d\nwant %d", text, got, want.IDs[i])
+				}
+			}
+			near(t, logits(t, m, few), want.Logits, 1e-4)
+			if m.Dimension() == 1024 {
+				near(t, logits(t, open(t, folder, WithPrecision(Int8)), few), want.Logits, 0.1)
+			}
+			near(t, logits(t, open(t, export(t, folder, "standalone"), WithPrecision(F32)), few), want.Logits, 1e-4)
+		})
+	}
+
+	folder := filepath.Join(root, "float16 pickle in shards, sentencepiece")
+	must(0, os.Remove(filepath.Join(folder, "pytorch_model-00002-of-00003.bin")))
+	_, err := Open(t.Context(), folder)
+	fails(t, err, "lacks pytorch_model-00002-of-00003.bin")
+}
