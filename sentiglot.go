@@ -103,6 +103,13 @@ func (m *Model) Labels() []string { return slices.Clone(m.labels) }
 // model has none.
 func (m *Model) Dimension() int { return m.engine.Dimension() }
 
+// Quick reports whether the model takes only microseconds for a text, so that a
+// cache of its results is not worth keeping.
+func (m *Model) Quick() bool {
+	_, ok := m.model.Whole.(model.DirectWhole)
+	return ok
+}
+
 // Fingerprint returns a text that changes whenever the model's answers would.
 func (m *Model) Fingerprint() string { return m.fingerprint }
 

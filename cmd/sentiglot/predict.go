@@ -133,7 +133,7 @@ func showPredictions(ctx context.Context, model scoring.Classifier, in *scoring.
 	}
 	add("sentiment", "probability", "text")
 	textWidth := max(terminalWidth(os.Stdout)-labelWidth-16, 20)
-	return scoring.Each(ctx, in, scoring.RememberedResults, model.Predict, func(rows []table.Row, results []sentiglot.Result) error {
+	return scoring.Each(ctx, in, scoring.Remembered(model), model.Predict, func(rows []table.Row, results []sentiglot.Result) error {
 		for i, result := range results {
 			probability, shown := "", text.Snip(oneLine(fmt.Sprintf("%.1000s", in.Texts.Get(rows[i]))), textWidth, "…")
 			if result.Probabilities != nil {

@@ -48,7 +48,7 @@ func (e *run) predict(ctx context.Context, i int) error {
 		all[j] = cmp.Or(class, noAnswer)
 	}
 	return scoring.Pipeline[[]example, sentiglot.Result]{
-		Remember: scoring.RememberedResults,
+		Remember: scoring.Remembered(e.Systems[i].Model),
 		Compute:  e.Systems[i].Model.Predict,
 		Next: func() (batch []example, texts []string, err error) {
 			if len(rest) == 0 {

@@ -22,7 +22,7 @@ const (
 // what suits so many bytes of training text.
 func New(s Shape, textBytes int, r *rand.Rand) (*Model, error) {
 	if s.Buckets == 0 {
-		s.Buckets = min(max(textBytes, 1<<10), 1<<20, tableBytes/(4*s.quads()))
+		s.Buckets = min(min(textBytes, 1<<17)+textBytes/16+1, 1<<20, tableBytes/(4*s.quads()))
 	} else if most := largestTable / (4 * s.quads()); s.Buckets < 0 || s.Buckets > most {
 		return nil, fmt.Errorf("the number of buckets must be from 1 to %d", most)
 	}

@@ -28,12 +28,9 @@ func isWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsN
 // word, as in an e-mail address, starts no handle.
 func replace(text, handle, link string) string {
 	var out strings.Builder
-	copied := 0
-	for i := 0; i < len(text); i++ {
+	copied, marks := 0, finder{text: text}
+	for i := marks.from(0); i < len(text); i = marks.from(i + 1) {
 		c := text[i]
-		if c != '@' && c != ':' && c != '.' {
-			continue
-		}
 		start, with, ends := i, link, unicode.IsSpace
 		if c == '@' {
 			with, ends = handle, func(r rune) bool { return !isWord(r) }
@@ -59,6 +56,26 @@ func replace(text, handle, link string) string {
 	}
 	out.WriteString(text[copied:])
 	return out.String()
+}
+
+// A finder finds the bytes that mark handles and links, many times faster than
+// a look at each byte would.
+type finder struct {
+	text string
+	past [3]int // each one's last find
+}
+
+// from returns the first place from i on that has one, or the text's length.
+func (f *finder) from(i int) int {
+	for k, c := range [3]byte{'@', ':', '.'} {
+		if f.past[k] > i {
+			continue
+		}
+		if f.past[k] = i + 1 + strings.IndexByte(f.text[i:], c); f.past[k] == i {
+			f.past[k] = len(f.text) + 1
+		}
+	}
+	return min(f.past[0], f.past[1], f.past[2]) - 1
 }
 
 // linkStart returns where the link starts whose first colon or dot is at i, or -1.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"hash/crc64"
 	"io"
 	"io/fs"
 	"os"
@@ -23,7 +22,7 @@ import (
 // the output anew from them, which gives the bytes of an unbroken run in every
 // format, compressed or not.
 //
-// The file is a series of records: a length, a CRC-32, and a payload. The first
+// The file is a series of records: a length, a CRC-32C, and a payload. The first
 // payload names the model; each later one is a row's hash and its added cells.
 type journal struct {
 	dir    string
@@ -39,6 +38,9 @@ type journal struct {
 	added   int // rows in pending
 	scratch []byte
 }
+
+// castagnoli is the CRC that processors have an instruction for.
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 var errChanged = errors.New("cannot resume")
 
@@ -77,7 +79,7 @@ func openJournal(output, fingerprint string, strict bool, notify func(string)) (
 
 func appendRecord(out, payload []byte) []byte {
 	out = binary.LittleEndian.AppendUint32(out, uint32(len(payload)))
-	out = binary.LittleEndian.AppendUint32(out, crc32.ChecksumIEEE(payload))
+	out = binary.LittleEndian.AppendUint32(out, crc32.Checksum(payload, castagnoli))
 	return append(out, payload...)
 }
 
@@ -90,7 +92,7 @@ func (j *journal) read() []byte {
 		return nil
 	}
 	payload := make([]byte, size)
-	if _, err := io.ReadFull(j.old, payload); err != nil || crc32.ChecksumIEEE(payload) != binary.LittleEndian.Uint32(head[4:]) {
+	if _, err := io.ReadFull(j.old, payload); err != nil || crc32.Checksum(payload, castagnoli) != binary.LittleEndian.Uint32(head[4:]) {
 		return nil
 	}
 	return payload
@@ -107,7 +109,7 @@ func (j *journal) hash(row table.Row, text string) uint64 {
 		}
 	}
 	j.scratch = data
-	return crc64.Checksum(data, crc64.MakeTable(crc64.ECMA))
+	return uint64(len(data))<<32 | uint64(crc32.Checksum(data, castagnoli))
 }
 
 // replay writes the rows of in whose answers are in the journal.

@@ -5,16 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
-	"strconv"
 
 	"github.com/sentiglot/sentiglot"
 	"github.com/sentiglot/sentiglot/internal/atomicfile"
 	"github.com/sentiglot/sentiglot/table"
 )
 
-// RememberedResults is the Pipeline.Remember for predictions: a few MB.
-const RememberedResults = 25_000
+// Remembered returns the Pipeline.Remember for a model's predictions: a few MB,
+// or nothing if to look a text up costs about as much as to score it.
+func Remembered(model Classifier) int {
+	if m, ok := model.(interface{ Quick() bool }); ok && m.Quick() {
+		return 0
+	}
+	return 25_000
+}
 
 // A Classifier is what scoring needs of a sentiglot.Model.
 type Classifier interface {
@@ -59,7 +65,7 @@ func predict(ctx context.Context, model Classifier, in *Input, w io.Writer, path
 		}
 	}
 	values := make([]string, len(out.columns))
-	err = Each(ctx, in, RememberedResults, model.Predict, func(rows []table.Row, results []sentiglot.Result) error {
+	err = Each(ctx, in, Remembered(model), model.Predict, func(rows []table.Row, results []sentiglot.Result) error {
 		for i, result := range results {
 			spell(values, result)
 			if err := out.write(rows[i], values); err != nil {
@@ -107,7 +113,17 @@ func (a *answers) write(row table.Row, values []string) error {
 func spell(values []string, result sentiglot.Result) {
 	clear(values)
 	values[0], values[len(values)-1] = result.Label, result.Note
-	for class, p := range result.Probabilities {
-		values[1+class] = strconv.FormatFloat(float64(p), 'f', 6, 64)
+	// This gives what strconv does for six decimals, in a fraction of the time.
+	const width = len("0.000000")
+	digits := make([]byte, 0, 8*width)
+	for _, p := range result.Probabilities {
+		n, start := uint32(math.RoundToEven(float64(p)*1e6)), len(digits)
+		digits = append(digits, '0'+byte(n/1e6), '.', 0, 0, 0, 0, 0, 0)
+		for i := start + width - 1; i > start+1; i, n = i-1, n/10 {
+			digits[i] = '0' + byte(n%10)
+		}
+	}
+	for class, all := 0, string(digits); class < len(result.Probabilities); class++ {
+		values[1+class] = all[class*width:][:width]
 	}
 }

@@ -26,7 +26,9 @@ type Pipeline[B, T any] struct {
 
 type job[B, T any] struct {
 	batch   B
-	results []*T // an earlier job fills in those of repeated texts
+	results []T
+	places  []*T // of the results, if texts are remembered: an earlier job fills in those that recur
+	last    bool // there is no batch, but only the reason
 	done    chan error
 }
 
@@ -50,16 +52,18 @@ func (p Pipeline[B, T]) Run(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		if err := <-j.done; errors.Is(err, io.EOF) && j.results == nil {
+		if err := <-j.done; errors.Is(err, io.EOF) && j.last {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		results := make([]T, len(j.results))
-		for i, result := range j.results {
-			results[i] = *result
+		if p.Remember > 0 {
+			j.results = make([]T, len(j.places))
 		}
-		if err := p.Emit(j.batch, results); err != nil {
+		for i, place := range j.places {
+			j.results[i] = *place
+		}
+		if err := p.Emit(j.batch, j.results); err != nil {
 			return err
 		}
 	}
@@ -69,17 +73,13 @@ func (p Pipeline[B, T]) dispatch(ctx context.Context, jobs chan<- *job[B, T], sl
 	seen := newMemory[T](p.Remember)
 	for {
 		batch, texts, err := p.Next()
-		j := &job[B, T]{batch: batch, done: make(chan error, 1)}
+		j := &job[B, T]{batch: batch, last: err != nil, done: make(chan error, 1)}
 		if err != nil {
 			j.done <- err
 		} else {
-			var fresh []string
 			var targets []*T
-			for _, text := range texts {
-				result, isNew := seen.place(text)
-				if j.results = append(j.results, result); isNew {
-					fresh, targets = append(fresh, text), append(targets, result)
-				}
+			if p.Remember > 0 {
+				j.places, texts, targets = seen.sift(texts)
 			}
 			select {
 			case slots <- struct{}{}:
@@ -87,9 +87,11 @@ func (p Pipeline[B, T]) dispatch(ctx context.Context, jobs chan<- *job[B, T], sl
 				return
 			}
 			go func() {
-				results, err := p.Compute(ctx, fresh)
-				for i := range results {
-					*targets[i] = results[i]
+				results, err := p.Compute(ctx, texts)
+				if j.results = results; err == nil {
+					for i, target := range targets {
+						*target = results[i]
+					}
 				}
 				<-slots
 				j.done <- err
@@ -116,6 +118,18 @@ type memory[T any] struct {
 
 func newMemory[T any](limit int) *memory[T] {
 	return &memory[T]{limit: limit, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
+}
+
+// sift returns the place of each text's result, and then the texts that are new
+// with their places.
+func (m *memory[T]) sift(texts []string) (places []*T, fresh []string, targets []*T) {
+	for _, text := range texts {
+		place, isNew := m.place(text)
+		if places = append(places, place); isNew {
+			fresh, targets = append(fresh, text), append(targets, place)
+		}
+	}
+	return places, fresh, targets
 }
 
 func (m *memory[T]) place(text string) (result *T, isNew bool) {
@@ -148,8 +162,9 @@ func (in *Input) next() (rows []table.Row, texts []string, err error) {
 	if rows, in.pending = in.pending, nil; len(rows) == 0 {
 		rows, err = in.Reader.Batch(cmp.Or(in.Batch, BatchSize))
 	}
-	for _, row := range rows {
-		texts = append(texts, in.Texts.Get(row))
+	texts = make([]string, len(rows))
+	for i, row := range rows {
+		texts[i] = in.Texts.Get(row)
 	}
 	return rows, texts, err
 }

@@ -184,7 +184,7 @@ func (m *Model) weigh(rows []Row, texts [][]uint32) {
 // descent of Hsieh et al. (2008), with a constant feature for the bias.
 func solve(ctx context.Context, rows []Row, vectors [][]feature, above, terms int, r *rand.Rand) ([]float32, error) {
 	// It stops when no row's margin is off by more than the tolerance.
-	const tolerance, mostPasses = 0.05, 1000
+	const tolerance, mostPasses = 0.1, 1000
 	w, alphas, all := make([]float32, terms+1), make([]float32, len(rows)), r.Perm(len(rows))
 	active, settled := all, float32(math.Inf(1))
 	for pass := 0; pass < mostPasses && ctx.Err() == nil; pass++ {
@@ -196,9 +196,9 @@ func solve(ctx context.Context, rows []Row, vectors [][]feature, above, terms in
 			if rows[i].Class >= above {
 				y = 1
 			}
-			score, squares := w[terms], float32(1)
+			score := w[terms]
 			for _, f := range vectors[i] {
-				score, squares = score+f.value*w[f.term], squares+f.value*f.value
+				score += f.value * w[f.term]
 			}
 			slope, alpha := y*score-1, alphas[i]
 			if alpha == 0 && slope > 0 || alpha == rows[i].Cost && slope < 0 {
@@ -209,6 +209,7 @@ func solve(ctx context.Context, rows []Row, vectors [][]feature, above, terms in
 				}
 				continue
 			}
+			const squares = 2 // of a vector of length 1 at most, and the constant
 			worst, alphas[i] = max(worst, slope, -slope), min(max(alpha-slope/squares, 0), rows[i].Cost)
 			step := (alphas[i] - alpha) * y
 			for _, f := range vectors[i] {

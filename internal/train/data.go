@@ -4,7 +4,9 @@
 package train
 
 import (
+	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +14,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/sentiglot/sentiglot/internal/label"
 )
@@ -46,8 +50,8 @@ type Row struct {
 	// Windows is the text as the network takes it. A recipe sets it.
 	Windows [][]int32
 
-	key    string // equal for repeats of a text
-	class  int    // the likeliest
+	key    int // equal for repeats of a text
+	class  int // the likeliest
 	shares []float32
 	weight float32
 }
@@ -62,7 +66,10 @@ type Data struct {
 	// Notes says what was left out, and what the user should know.
 	Notes []string
 
-	folds [][]*Row // of the last stage, if there is no Dev
+	folds   [][]*Row          // of the last stage, if there is no Dev
+	keys    map[string]string // of labels as they were given
+	texts   map[[16]byte]int  // the numbers of texts, by a digest
+	scratch []byte
 }
 
 // Judged returns the rows on which scores are reported.
@@ -82,13 +89,49 @@ func (d *Data) note(format string, args ...any) {
 	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
 }
 
+// key is label.Key, which is too slow to call for every row.
+func (d *Data) key(name string) string {
+	key, ok := d.keys[name]
+	if !ok {
+		key = label.Key(name)
+		d.keys[name] = key
+	}
+	return key
+}
+
+// number returns the same for texts that differ only in case and white space, and
+// 0 for a blank one.
+func (d *Data) number(text string) int {
+	d.scratch = d.scratch[:0]
+	for _, r := range text {
+		if n := len(d.scratch); !unicode.IsSpace(r) {
+			d.scratch = utf8.AppendRune(d.scratch, unicode.ToLower(r))
+		} else if n > 0 && d.scratch[n-1] != ' ' {
+			d.scratch = append(d.scratch, ' ')
+		}
+	}
+	if len(d.scratch) == 0 {
+		return 0
+	}
+	digest := sha256.Sum256(bytes.TrimSuffix(d.scratch, []byte{' '}))
+	short := [16]byte(digest[:])
+	if d.texts[short] == 0 {
+		d.texts[short] = len(d.texts) + 1
+	}
+	return d.texts[short]
+}
+
 // Prepare checks the examples, and holds some out unless dev is given. A text
 // that is judged is never also learned by the model that is judged on it.
 func Prepare(stages [][]Example, dev []Example, seed uint64) (*Data, error) {
-	d, names := new(Data), map[string]string{}
-	for _, e := range slices.Concat(stages...) {
-		for _, name := range e.names() {
-			names[label.Key(name)] = cmp.Or(names[label.Key(name)], strings.TrimSpace(name))
+	d, names := &Data{keys: map[string]string{}, texts: map[[16]byte]int{}}, map[string]string{}
+	for _, stage := range stages {
+		for _, e := range stage {
+			for _, name := range e.names() {
+				if key := d.key(name); names[key] == "" {
+					names[key] = strings.TrimSpace(name)
+				}
+			}
 		}
 	}
 	delete(names, "")
@@ -150,14 +193,14 @@ func (d *Data) rows(examples []Example) (rows []*Row, err error) {
 	}
 	sound := func(x float64) bool { return x >= 0 && x <= math.MaxFloat32 }
 	for i, e := range examples {
-		row := &Row{Text: e.Text, key: strings.ToLower(strings.Join(strings.Fields(e.Text), " "))}
-		if row.key == "" || e.Soft == nil && label.Key(e.Label) == "" {
+		row := &Row{Text: e.Text, key: d.number(e.Text)}
+		if row.key == 0 || e.Soft == nil && d.key(e.Label) == "" {
 			continue
 		}
 		row.shares, row.weight = make([]float32, len(d.Labels)), float32(cmp.Or(e.Weight, 1))
 		var sum float64
 		for _, name := range e.names() {
-			class, known := classes[label.Key(name)]
+			class, known := classes[d.key(name)]
 			share, soft := e.Soft[name]
 			switch {
 			case !known:
@@ -188,12 +231,12 @@ func (d *Data) rows(examples []Example) (rows []*Row, err error) {
 }
 
 func (d *Data) checkClasses() error {
-	texts := make([]map[string]bool, len(d.Labels))
-	for class := range texts {
-		texts[class] = map[string]bool{}
-	}
+	// Counting stops where no warning is left to give.
+	texts := make([][]int, len(d.Labels))
 	for _, row := range d.All() {
-		texts[row.class][row.key] = true
+		if seen := texts[row.class]; len(seen) < thinClass && !slices.Contains(seen, row.key) {
+			texts[row.class] = append(seen, row.key)
+		}
 	}
 	if first := d.last()[0].class; !slices.ContainsFunc(d.last(), func(r *Row) bool { return r.class != first }) {
 		return fmt.Errorf("every row has the label %q; training needs at least two classes", d.Labels[first])
@@ -212,7 +255,7 @@ func (d *Data) checkClasses() error {
 // grouped gathers the repeats of each text, and orders the groups by class and
 // then at random.
 func grouped(rows []*Row, r *rand.Rand) (groups [][]*Row) {
-	index := map[string]int{}
+	index := make(map[int]int, len(rows))
 	for _, row := range rows {
 		if _, ok := index[row.key]; !ok {
 			index[row.key], groups = len(groups), append(groups, nil)
@@ -234,7 +277,7 @@ func deal(groups [][]*Row, n int) [][]*Row {
 }
 
 func without(rows, others []*Row) []*Row {
-	keys := map[string]bool{}
+	keys := map[int]bool{}
 	for _, row := range others {
 		keys[row.key] = true
 	}
