@@ -13,7 +13,7 @@ const (
 	// gain is the factor by which the mixing lengthens a vector.
 	gain = 8
 	// zero8 is added to activations, to make them unsigned.
-	zero8 = 127
+	zero8 = 128
 )
 
 // Strip is how many rows of a width to take through several kernels at a time,
@@ -35,7 +35,7 @@ func (o *Operand) SetActivations(first int, src, scale, shift []float32, scratch
 		o.setBlocks(o.Words[first*o.step:], o.step, src, scale, shift, scratch)
 		return
 	}
-	cols, top, zero := len(scale), float32(zero8), float32(zero8)
+	cols, top, zero := len(scale), float32(127), float32(zero8)
 	if o.kind == Int7 {
 		top, zero = peak7, zero7
 	}

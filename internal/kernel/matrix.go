@@ -10,6 +10,7 @@ package kernel
 import "unsafe"
 
 //go:generate go -C _gen run . -out ../kernel_amd64.s -stubs ../kernel_amd64.go -pkg kernel
+//go:generate go -C _gen run . -arm -out ../kernel_arm64.s -stubs ../kernel_arm64.go -pkg kernel
 
 // Lanes is the number of floats in the widest vector, and in a cache line.
 const Lanes = 16

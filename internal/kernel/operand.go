@@ -31,12 +31,12 @@ func (t Type) extra(depth int) int {
 	return 2 * int(t/Int8)
 }
 
-// depth returns the number of words that hold n values.
+// depth returns the number of words that hold n values. NEON takes bytes 16 at a time.
 func (t Type) depth(n int) int {
 	if t >= blocks {
 		return RoundUp(n, 4*t.block()) / 4
 	} else if t.Integer() {
-		return RoundUp(n, 4) / 4
+		return RoundUp(n, 16) / 4
 	}
 	return (n + int(t)) >> t
 }
@@ -87,7 +87,7 @@ func (p *Path) ViewColumns(m Matrix) Operand {
 }
 
 // Size is the number of words that the operand needs.
-func (o *Operand) Size() int { return (o.Lines + o.group - 1) / o.group*o.step - o.short }
+func (o *Operand) Size() int { return (o.Lines+o.group-1)/o.group*o.step - o.short }
 
 // Range views lines lo to hi. In a panelled operand, lo starts a panel.
 func (o Operand) Range(lo, hi int) Operand {

@@ -33,11 +33,18 @@ func fit(f func(float64) float64, lo, hi float64, degree int) []float64 {
 // lane, so that a permutation looks a coefficient up.
 func (v *isa) curve(f func(float64) float64, degree int, limit float64) func(x vec) vec {
 	width := limit / (float64(v.lanes) - 0.51)
+	// Arm has only four pieces. So high a degree loses digits unless each is measured from its centre.
+	origin, origins := func(int) float64 { return 0 }, vec(nil)
+	if v.arm() {
+		origin = func(i int) float64 { return float64(float32(float64(i%v.lanes) * width)) }
+		origins = v.load(table(func(i int) uint32 { return math.Float32bits(float32(origin(i))) }))
+	}
 	coefficients := make([]vec, degree+1)
 	for d := range coefficients {
 		coefficients[d] = v.load(table(func(i int) uint32 {
-			centre := float64(i%v.lanes) * width
-			return math.Float32bits(float32(fit(f, max(0, centre-width/2), centre+width/2, degree)[d]))
+			centre, from := float64(i%v.lanes)*width, origin(i)
+			moved := func(x float64) float64 { return f(x + from) }
+			return math.Float32bits(float32(fit(moved, max(0, centre-width/2)-from, centre+width/2-from, degree)[d]))
 		}))
 	}
 	top, perWidth := v.load(float(limit)), v.load(float(1/width))
@@ -51,9 +58,18 @@ func (v *isa) curve(f func(float64) float64, degree int, limit float64) func(x v
 		}
 		VMOVUPS(float(rounder), piece)
 		VFMADD231PS(perWidth, a, piece)
-		VPERMPS(coefficients[degree], piece, y)
+		lookUp := VPERMPS
+		if v.arm() { // It looks up bytes.
+			VANDPS(bits(3), piece, piece)
+			VPMULLD(bits(0x04040404), piece, piece)
+			VPADDD(bits(0x03020100), piece, piece)
+			lookUp = func(ops ...Op) { VPSHUFB(ops[1], ops[0], ops[2]) }
+			lookUp(origins, piece, c)
+			VSUBPS(c, a, a)
+		}
+		lookUp(coefficients[degree], piece, y)
 		for d := degree - 1; d >= 0; d-- {
-			VPERMPS(coefficients[d], piece, c)
+			lookUp(coefficients[d], piece, c)
 			VFMADD213PS(c, a, y)
 		}
 		return y

@@ -12,7 +12,7 @@ import (
 
 type vec = reg.VecPhysical
 
-// isa hides what differs between the two instruction sets. Vector registers
+// isa hides what differs between the instruction sets. Vector registers
 // are handed out here and not by avo, which would give AVX2 code the upper
 // sixteen and cannot allocate for instructions written as raw bytes.
 type isa struct {
@@ -23,6 +23,7 @@ type isa struct {
 }
 
 func (v *isa) wide() bool { return v.lanes == 16 }
+func (v *isa) arm() bool  { return v.lanes == 4 }
 func (v *isa) bytes() int { return 4 * v.lanes }
 
 func (v *isa) begin(name, signature string) {
@@ -37,11 +38,13 @@ func end() {
 }
 
 func (v *isa) vec() vec {
-	size := reg.S256
+	size, count := reg.S256, 16
 	if v.wide() {
-		size = reg.S512
+		size, count = reg.S512, 32
+	} else if v.arm() {
+		size, count = reg.S128, loaded
 	}
-	if v.used == 2*v.lanes {
+	if v.used == count {
 		panic("out of vector registers")
 	}
 	v.used++
@@ -82,10 +85,12 @@ func (v *isa) reduce(op func(...Op), r, tmp vec) {
 		VSHUFF32X4(U8(0x4e), r, r, tmp)
 		op(tmp, r, r)
 		VSHUFF32X4(U8(0xb1), r, r, tmp)
-	} else {
+	} else if !v.arm() {
 		VPERM2F128(U8(1), r, r, tmp)
 	}
-	op(tmp, r, r)
+	if !v.arm() {
+		op(tmp, r, r)
+	}
 	for _, order := range []U8{0x4e, 0xb1} {
 		VPERMILPS(order, r, tmp)
 		op(tmp, r, r)
@@ -196,5 +201,10 @@ func evex(name string, prefix, opcode uint32, src2, src1, dst vec) {
 	p2 := 0x40 | ^s&16>>1
 	modrm := 0xc0 | d&7<<3 | m&7
 	text := fmt.Sprintf("$%#08x; WORD $%#04x // %s %s, %s, %s", 0x62|p0<<8|p1<<16|p2<<24, opcode|modrm<<8, name, src2.Asm(), src1.Asm(), dst.Asm())
-	Instruction(&ir.Instruction{Opcode: "LONG", Operands: []Op{LabelRef(text)}}) // avo prints a label as it is.
+	raw("LONG", text)
+}
+
+// raw emits what avo does not know. It prints a label as it is.
+func raw(opcode, text string) {
+	Instruction(&ir.Instruction{Opcode: opcode, Operands: []Op{LabelRef(text)}})
 }

@@ -1,15 +1,40 @@
 // Command gen writes the assembly twins of package kernel. Each kernel is
-// described once and emitted for AVX-512 and for AVX2; the plain Go function of
+// described once and emitted for AVX-512, AVX2 and NEON; the plain Go function of
 // the same name in package kernel is its specification.
 package main
 
 import (
+	"flag"
+	"log"
+	"os"
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/reg"
 )
 
 func main() {
+	arm := flag.Bool("arm", false, "write for arm64")
+	flag.Parse()
 	ConstraintExpr("!noasm")
+	if !*arm {
+		x86()
+		Generate()
+		return
+	}
+	neon()
+	Generate()
+	path := os.Args[slices.Index(os.Args, "-out")+1]
+	text, err := os.ReadFile(path)
+	if err == nil {
+		err = os.WriteFile(path, []byte(translate(string(text))), 0o600)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func x86() {
 	wide := &isa{name: "AVX512", lanes: 16, panel: 64}
 	narrow := &isa{name: "AVX2", lanes: 8, panel: 16}
 
@@ -40,20 +65,23 @@ func main() {
 	narrow.cell()
 	narrow.cellBackward()
 
-	for _, v := range []*isa{wide, narrow} {
-		v.transpose()
-		v.norm()
-		v.normBackward()
-		v.softmax("softmax", 5)
-		v.softmax("roughSoftmax", 3)
-		v.softmaxBackward()
-		v.dropout()
-		v.addScaled()
-		v.dot()
-		v.adam()
-	}
+	wide.everywhere()
+	narrow.everywhere()
 	vendor()
-	Generate()
+}
+
+// everywhere emits the kernels that are the same for every instruction set.
+func (v *isa) everywhere() {
+	v.transpose()
+	v.norm()
+	v.normBackward()
+	v.softmax("softmax", 5)
+	v.softmax("roughSoftmax", 3)
+	v.softmaxBackward()
+	v.dropout()
+	v.addScaled()
+	v.dot()
+	v.adam()
 }
 
 // vendor emits the one question about the processor that x/sys/cpu does not ask.

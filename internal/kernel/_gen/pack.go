@@ -181,28 +181,40 @@ func (v *isa) rotate() {
 	v.begin("rotate", "func(dst, src, scale, shift, peaks []float32)")
 	dst, src, scale, shift, peaks, n := base("dst"), base("src"), base("scale"), base("shift"), base("peaks"), length("scale")
 	var signs []vec // for lanes 1, 2 and 4 apart
-	for stage := range 3 {
+	for stage := 0; stage < 3 && 1<<stage < v.lanes; stage++ {
 		signs = append(signs, v.load(table(func(i int) uint32 { return math.Float32bits(float32(1 - i>>stage&1*2)) })))
 	}
-	x, tmp, peak := v.vecs(8), v.vec(), v.vecs(4)
+	// Eight neighbours are mixed: on Arm that is two vectors, and a block has two such parts.
+	pair, parts := 1, 1
+	if v.arm() {
+		pair, parts = 2, 2
+	}
+	x, tmp, peak := v.vecs(8*pair), v.vec(), v.vecs(4)
 	repeat(length("peaks"), func() {
 		for _, p := range peak {
 			VXORPS(p, p, p)
 		}
-		v.each(n, len(x), func(at addresser) {
-			tmp = loadMixed(x, tmp, at, src, scale, shift)
-			for i := range x {
-				for stage, sign := range signs {
-					if stage < 2 {
-						VPERMILPS([]U8{0xb1, 0x4e}[stage], x[i], tmp)
-					} else {
-						VSHUFF32X4(U8(0xb1), x[i], x[i], tmp)
+		v.each(n, parts*len(x), func(inBlock addresser) {
+			for part := range parts {
+				at := func(p reg.Register, i int) Mem { return inBlock(p, (i/pair*parts+part)*pair+i%pair) }
+				tmp = loadMixed(x, tmp, at, src, scale, shift)
+				for i := range x {
+					for stage, sign := range signs {
+						if stage < 2 {
+							VPERMILPS([]U8{0xb1, 0x4e}[stage], x[i], tmp)
+						} else {
+							VSHUFF32X4(U8(0xb1), x[i], x[i], tmp)
+						}
+						VFMADD213PS(tmp, sign, x[i])
 					}
-					VFMADD213PS(tmp, sign, x[i])
+					VMOVUPS(x[i], at(dst, i))
+					if p := peak[i%len(peak)]; v.wide() {
+						VRANGEPS(U8(0b1011), x[i], p, p) // the larger magnitude
+					} else {
+						VANDPS(bits(math.MaxInt32), x[i], x[i])
+						VMAXPS(x[i], p, p)
+					}
 				}
-				VMOVUPS(x[i], at(dst, i))
-				p := peak[i%len(peak)]
-				VRANGEPS(U8(0b1011), x[i], p, p) // the larger magnitude
 			}
 		})
 		for _, p := range peak[1:] {
@@ -232,7 +244,9 @@ func (v *isa) toBytes() {
 				VCVTPS2DQ(x, x)
 			}
 			packBytes(x)
-			VPERMD(x[0], order, x[0])
+			if !v.arm() {
+				VPERMD(x[0], order, x[0])
+			}
 			VMOVUPS(x[0], Mem{Base: to})
 			ADDQ(U8(v.bytes()), to)
 		})

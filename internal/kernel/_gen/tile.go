@@ -71,7 +71,7 @@ func (t tiler) shape(height, width int) {
 	sums := make([][]vec, height)
 	for i := range sums {
 		for j := range width {
-			if t.scaled {
+			if t.scaled && !t.arm() {
 				sums[i] = append(sums[i], t.load(b.Offset(j*t.bytes())))
 			} else {
 				sums[i] = append(sums[i], t.zero())
@@ -158,11 +158,7 @@ func (t tiler) store(sums [][]vec, finish func(i, j int, sum vec, add Mem)) {
 
 // stepWith is the step of every type that has one multiply-and-add instruction.
 func (v *isa) stepWith(op func(b, a, sum vec), sums [][]vec, a func(int) Mem, b Mem) int {
-	var columns []vec
-	for j := range sums[0] {
-		columns = append(columns, v.load(b.Offset(j*v.bytes())))
-	}
-	word := v.vec()
+	columns, word := v.column(b, len(sums[0])), v.vec()
 	for i, row := range sums {
 		VBROADCASTSS(a(i), word)
 		for j, sum := range row {
@@ -188,7 +184,7 @@ func (v *isa) stepVNNI(sums [][]vec, a func(int) Mem, b Mem) int {
 // additions, and the third plainly, which keeps both kinds of pipe busy.
 func (v *isa) stepWinograd(sums [][]vec, a func(int) Mem, b Mem) int {
 	free := v.used
-	columns := v.columns(b, len(sums[0]))
+	columns := [2][]vec{v.column(b, len(sums[0])), v.column(b.Offset(4*v.panel), len(sums[0]))}
 	first, second, unsigned, signed := v.vec(), v.vec(), v.vec(), v.vec()
 	for i, row := range sums {
 		VPBROADCASTD(a(i), first)
@@ -203,12 +199,10 @@ func (v *isa) stepWinograd(sums [][]vec, a func(int) Mem, b Mem) int {
 	return 2 + v.stepVNNI(sums, func(i int) Mem { return a(i).Offset(8) }, b.Offset(8*v.panel))
 }
 
-// columns loads the next two words of each column of b.
-func (v *isa) columns(b Mem, width int) (words [2][]vec) {
-	for word := range words {
-		for j := range width {
-			words[word] = append(words[word], v.load(b.Offset(4*v.panel*word+j*v.bytes())))
-		}
+// column loads the next word of each column of b.
+func (v *isa) column(b Mem, width int) (words []vec) {
+	for j := range width {
+		words = append(words, v.load(b.Offset(j*v.bytes())))
 	}
 	return words
 }
