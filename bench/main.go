@@ -3,7 +3,7 @@
 // Command bench times sentiglot beside its peers, in one run, and prints the
 // ratios. Run it from the project's root, on a machine with nothing else to do:
 //
-//	go run ./bench [SECTION...]
+//	go run ./bench [-every N] [SECTION...]
 //
 // It needs ../shared, whose scripts run the peers, the hub, and GNU time.
 package main
@@ -12,6 +12,7 @@ import (
 	"bufio"
 	"compress/gzip"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -42,14 +43,17 @@ var sections []section
 // work is a folder for the program and its files.
 var work string
 
+var thin = flag.Int("every", 1, "time the transformers on every Nth text only, which suits a slow processor")
+
 func main() {
+	flag.Parse()
 	work = must(os.MkdirTemp("", "sentiglot-bench"))
 	defer os.RemoveAll(work)
 	run("go", "build", "-o", work, "./cmd/sentiglot")
 	processor := regexp.MustCompile(`(?m)^(model name|cpu family).*`).FindAllString(string(must(os.ReadFile("/proc/cpuinfo"))), 2)
 	fmt.Println(strings.Join(strings.Fields(strings.Join(processor, ", ")), " "))
 	for _, s := range sections {
-		if len(os.Args) == 1 || slices.Contains(os.Args[1:], s.name) {
+		if flag.NArg() == 0 || slices.Contains(flag.Args(), s.name) {
 			s.run()
 		}
 	}

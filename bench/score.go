@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/sentiglot/sentiglot"
+	"github.com/sentiglot/sentiglot/internal/kernel"
 	_ "github.com/sentiglot/sentiglot/models/small"
 )
 
@@ -64,7 +65,7 @@ var (
 )
 
 func small() {
-	tweets := texts("umsab/*.test")
+	tweets := every(*thin, texts("umsab/*.test"))
 	file := write("tweets.txt", tweets)
 	race(miniLM, file, int8Peers, inBulk,
 		command("small, predict", file, len(tweets), "predict", "small", "out.csv"),
@@ -81,7 +82,7 @@ func withHead() string {
 }
 
 func wide() {
-	tweets := texts("umsab/*.test")
+	tweets := every(*thin, texts("umsab/*.test"))
 	file := write("tweets.txt", tweets)
 	race(xlmR, file, int8Peers, inBulk,
 		command("XLM-R base, predict", file, len(tweets), "predict", withHead(), "out.csv"),
@@ -92,17 +93,21 @@ func wide() {
 func long() {
 	comments := texts("kks/*")
 	slices.SortStableFunc(comments, func(a, b string) int { return len(b) - len(a) })
-	comments = comments[:300]
+	comments = every(*thin, comments[:300])
 	file, flags := write("long.txt", comments), append([]string{"--max-tokens", "512", "--batch", "1", "4"}, perCore...)
 	race(miniLM, file, int8Peers, flags, command("small, predict, long comments", file, len(comments), "predict", "small", "out.csv"))
 	race(xlmR, file, int8Peers, flags, command("XLM-R base, predict, long comments", file, len(comments), "predict", withHead(), "out.csv"))
 }
 
 func lone() {
-	ctx, tweets := context.Background(), every(4, texts("umsab/*.test"))
+	ctx, tweets := context.Background(), every(4**thin, texts("umsab/*.test"))
 	model := must(sentiglot.Open(ctx, "small"))
 	defer model.Close()
-	race(miniLM, write("some.txt", tweets), append([]string{"openvino bf16"}, int8Peers...), []string{"--batch", "1", "--workers", "1"},
+	peers := int8Peers
+	if kernel.Paths()[0].Fastest == kernel.BF16 {
+		peers = append([]string{"openvino bf16"}, peers...)
+	}
+	race(miniLM, write("some.txt", tweets), peers, []string{"--batch", "1", "--workers", "1"},
 		side{"small, library, one text at a time", func() float64 {
 			began := time.Now()
 			for i := range tweets {

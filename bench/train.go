@@ -14,7 +14,7 @@ func init() {
 
 // train times one epoch on 2,100 tweets, at batch 32.
 func train(name, encoder string) {
-	file := write("train.tsv", append([]string{"label\ttext"}, every(7, rows("umsab/*.train"))...))
+	file := write("train.tsv", append([]string{"label\ttext"}, every(7**thin, rows("umsab/*.train"))...))
 	peer := []string{shared + "peers/finetune.py", encoder, file, "--epochs", "1"}
 	if kernel.Paths()[0].Fastest == kernel.BF16 {
 		peer = append(peer, "--bf16")
