@@ -43,15 +43,13 @@ func ScoreTranslation(ctx context.Context, source, target *Space, d Dictionary, 
 	for i, word := range words {
 		source.Vector(queries.Row(i), word)
 	}
-	candidates, best := e.Right(kernel.Dense(target.Matrix(0), target.dim), kernel.F32), &search.Ranking{K: 10}
+	candidates, best := kernel.Dense(target.Matrix(0), target.dim), &search.Ranking{K: 10}
 	if !how.Nearest {
-		hubs := &search.Ranking{K: search.Neighbourhood}
-		if err := e.Sweep(ctx, e.Left(kernel.Dense(source.Matrix(0), source.dim), kernel.F32), candidates, search.Both{Backward: hubs}); err != nil {
+		if best.Penalty, err = e.Hubness(ctx, candidates, kernel.Dense(source.Matrix(0), source.dim)); err != nil {
 			return scores, err
 		}
-		best.Penalty = hubs.Hubness()
 	}
-	if err := e.Sweep(ctx, e.Left(queries, kernel.F32), candidates, search.Both{Forward: best}); err != nil {
+	if err := e.Sweep(ctx, e.Left(queries, kernel.F32), e.Right(candidates, kernel.F32), search.Both{Forward: best}); err != nil {
 		return scores, err
 	}
 	within := func(k int) float64 {

@@ -53,7 +53,7 @@ func (j *job) examine(ctx context.Context, w matrix) error {
 	}
 	e := &Evidence{Neighbors: neighborsKept(mutual(best, examinedWords), j.own), Lead: (lead(nearest.Forward) + lead(nearest.Backward)) / 2}
 	if alike := j.spelledAlike(examinedWords); len(alike.source) >= fewSpellings {
-		e.Spellings = candidate{best: best}.precision(alike)
+		e.Spellings = float64(len(candidate{best: best}.right(alike))) / float64(len(alike.source))
 	}
 	e.Sound = e.Neighbors >= soundNeighbors && e.Lead >= soundLead || e.Spellings >= soundSpellings
 	j.evidence = e

@@ -75,13 +75,13 @@ func mutual(best search.Both, words int) (pairs pairing) {
 	return pairs
 }
 
-// precision is the share of a dictionary's source words whose best match it lists.
-func (c candidate) precision(pairs pairing) float64 {
-	var right []int
+// right returns the source words of a dictionary whose best match it lists.
+func (c candidate) right(pairs pairing) map[int]bool {
+	words := map[int]bool{}
 	for k, source := range pairs.source {
 		if m, _ := c.best.Forward.At(source, 0); m.Index == pairs.target[k] {
-			right = append(right, source)
+			words[source] = true
 		}
 	}
-	return float64(distinct(right)) / float64(distinct(pairs.source))
+	return words
 }

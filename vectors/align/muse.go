@@ -20,22 +20,41 @@ func (j *job) procrustes(ctx context.Context, given pairing) (matrix, error) {
 	}
 	in := j.inducer()
 	rest, held := j.holdOut(given)
-	score := func(c candidate) float64 { return c.precision(held) }
-	if held.source == nil {
-		score = func(c candidate) float64 { return c.criterion }
+	plain, err := in.fit(ctx, rest)
+	if err != nil {
+		return matrix{}, err
 	}
-	c, err := in.fit(ctx, rest)
-	best, refined := c, false
-	for round := 0; err == nil && round < cmp.Or(j.Refinements, 5); round++ {
+	c, best, record := plain, matrix{}, 0.0
+	for range cmp.Or(j.Refinements, 5) {
 		j.report("refinements")
-		if c, err = in.refine(ctx, c); err == nil && score(c) > score(best) {
-			best, refined = c, true
+		if c, err = in.refine(ctx, c); err != nil {
+			return matrix{}, err
+		}
+		gain := c.criterion - plain.criterion
+		if held.source != nil {
+			gain = clearGain(c.right(held), plain.right(held))
+		}
+		if gain > record {
+			best, record = c.w, gain
 		}
 	}
-	if err != nil || refined {
-		return best.w, err
+	if record > 0 {
+		return best, nil
 	}
 	return rotation(j.moments(j.x, j.z, given))
+}
+
+// clearGain is how many more words are right now than before, less two standard
+// errors. Refinement adds nothing to a large dictionary, and the best of several
+// rounds would then win by luck.
+func clearGain(now, before map[int]bool) float64 {
+	changed := len(before)
+	for word := range now {
+		if changed++; before[word] {
+			changed -= 2
+		}
+	}
+	return float64(len(now)-len(before)) - 2*math.Sqrt(float64(changed))
 }
 
 // holdOut sets aside a fifth of the source words that refinement can see, unless
