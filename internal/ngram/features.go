@@ -1,6 +1,8 @@
 package ngram
 
 import (
+	"math/bits"
+	"slices"
 	"sync"
 	"unicode"
 	"unicode/utf8"
@@ -47,72 +49,115 @@ var common = sync.OnceValue(func() (table *[0x1000]uint32) {
 // A reader turns texts into rows of a table.
 type reader struct {
 	buckets uint64
+	tokens  []token
+	chars   []uint32
 	rows    []uint32
-	words   []uint32 // the hashes of the tokens, but for marks
 }
 
-// read sets rows to those of a text's tokens, of each pair of neighbours, and of
-// every three and four characters within a token and its two edges. A character
-// that is repeated counts twice at most.
+type token struct {
+	hash       uint64
+	start, end uint32 // in the reader's chars
+}
+
+const (
+	multiplier = 0x9e3779b97f4a7c15
+	// Only so many characters of a token give n-grams, so it has under 256 rows.
+	longestToken = 100
+)
+
+// split finds a text's tokens. A character that is repeated counts twice at most.
+func (r *reader) split(text string) {
+	r.chars = decode(slices.Grow(r.chars[:0], len(text))[:len(text)], text)
+	// The processor cannot predict where a token ends, so that is found by
+	// arithmetic, and the token at hand is written again for each character.
+	tokens := r.tokens[:cap(r.tokens)]
+	var hash, before, start, n uint64
+	for i, char := range r.chars {
+		kind := uint64(char & 7)
+		starts := (kind ^ before + 7) >> 3
+		if n += starts & ((before + 7) >> 3); n >= uint64(len(tokens)) {
+			tokens = append(tokens, make([]token, 1+n)...)
+		}
+		hash = (hash&(starts-1) + uint64(char)) * multiplier
+		start += (uint64(i) - start) & -starts
+		t := &tokens[n]
+		t.hash, t.start, t.end = hash, uint32(start), uint32(i+1)
+		before = kind + (kind+1)>>2 // A sign is unlike even the next sign.
+	}
+	r.tokens = tokens[:n+(before+7)>>3]
+}
+
+func (r *reader) isWord(t token) bool { return r.chars[t.start]&7 != mark }
+
+func (r *reader) row(hash uint64) uint32 { return uint32(hash * multiplier >> 32 * r.buckets >> 32) }
+
+// within appends the rows of a token: its own, and those of every three and four
+// characters of it and its two edges. Beside so many, its own counts twice.
+func (r *reader) within(rows []uint32, t token) []uint32 {
+	const edge, three = 1, 1<<48 - 1
+	rows = append(rows, r.row(t.mixed()), r.row(t.mixed()))
+	chars := r.chars[t.start:][:t.length()]
+	if len(chars) == 1 {
+		return rows
+	}
+	// The window holds the last four characters, in 16 bits each.
+	window := (edge<<16^uint64(chars[0]>>3))<<16 ^ uint64(chars[1]>>3)
+	rows = append(rows, r.row(window))
+	for _, char := range chars[2:] {
+		window = window<<16 ^ uint64(char>>3)
+		rows = append(rows, r.row(window&three), r.row(window))
+	}
+	window = window<<16 ^ edge
+	return append(rows, r.row(window&three), r.row(window))
+}
+
+// mixed lets the hash's high bits, which are its best, reach the low ones.
+func (t token) mixed() uint64 { return t.hash ^ t.hash>>29 }
+
+// size is the number of rows within the token.
+func (t token) size() int { return 2*t.length() + min(t.length()-1, 1) }
+
+func (t token) length() int { return min(int(t.end-t.start), longestToken) }
+
+// pair returns the row of a token after another. It too counts twice.
+func (r *reader) pair(previous, t token) uint32 {
+	return r.row(bits.RotateLeft64(previous.hash, 21) + t.mixed() + 1<<63)
+}
+
+// read sets rows to all those of a text.
 func (r *reader) read(text string) {
-	const (
-		multiplier = 0x9e3779b97f4a7c15
-		edge       = 1
-		three      = 1<<48 - 1
-	)
-	table, rows, words, buckets := common(), r.rows[:0], r.words[:0], r.buckets
-	row := func(hash uint64) uint32 { return uint32(hash * multiplier >> 32 * buckets >> 32) }
-	next := func(at int) (char uint32, end int) {
-		if at >= len(text) {
-			return space, at + 1
-		} else if text[at] < utf8.RuneSelf {
-			return table[text[at]], at + 1
-		}
-		return decode(table, text, at)
+	r.split(text)
+	rows, previous := r.rows[:0], token{}
+	for _, t := range r.tokens {
+		pair := r.pair(previous, t)
+		rows, previous = append(r.within(rows, t), pair, pair), t
 	}
-	var previous uint64
-	for char, at := next(0); at <= len(text); {
-		kind := char & 7
-		if kind == space {
-			char, at = next(at)
-			continue
-		}
-		// The window holds the last four characters, in 16 bits each.
-		window, token, repeats := edge<<16^uint64(char>>3), uint64(char), 0
-		for before := char; ; before = char {
-			if char, at = next(at); char&7 != kind || kind == sign {
-				break
-			}
-			if repeats++; char != before {
-				repeats = 0
-			}
-			if repeats > 1 {
-				continue
-			}
-			window, token = window<<16^uint64(char>>3), token*multiplier+uint64(char)
-			if rows = append(rows, row(window&three)); window > three {
-				rows = append(rows, row(window))
-			}
-		}
-		if window = window<<16 ^ edge; window > three {
-			rows = append(rows, row(window&three), row(window))
-		}
-		token *= multiplier
-		token ^= token >> 29
-		// Tokens and pairs are few beside the n-grams, so each counts twice.
-		alone, pair := row(token), row(previous*0xff51afd7ed558ccd+token+1<<63)
-		if rows, previous = append(rows, alone, alone, pair, pair), token; kind != mark {
-			words = append(words, uint32(token*multiplier>>32))
-		}
-	}
-	r.rows, r.words = rows, words
+	r.rows = rows
 }
 
-// decode classifies a character beyond ASCII, and returns its end.
-func decode(table *[0x1000]uint32, text string, at int) (char uint32, end int) {
-	r, size := utf8.DecodeRuneInString(text[at:])
-	if int(r) < len(table) {
-		return table[r], at + size
+// decode returns, in chars, what classify gives for each character of a text.
+func decode(chars []uint32, text string) []uint32 {
+	table, n := common(), 0
+	var last, beforeLast uint32
+	for at := 0; at < len(text); at++ {
+		r := rune(text[at])
+		if r&0xe0 == 0xc0 && at+1 < len(text) && text[at+1]&0xc0 == 0x80 {
+			r, at = r&0x1f<<6|rune(text[at+1]&0x3f), at+1
+		} else if r >= utf8.RuneSelf {
+			var size int
+			r, size = utf8.DecodeRuneInString(text[at:])
+			at += size - 1
+		}
+		var char uint32
+		if uint(r) < uint(len(table)) {
+			char = table[r]
+		} else {
+			char = classify(r)
+		}
+		if (char^last)|(char^beforeLast) != 0 {
+			chars[n], last, beforeLast = char, char, last
+			n++
+		}
 	}
-	return classify(r), at + size
+	return chars[:n]
 }

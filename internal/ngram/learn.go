@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sentiglot/sentiglot/internal/kernel"
 	"github.com/sentiglot/sentiglot/internal/nn"
@@ -29,7 +30,7 @@ func New(s Shape, textBytes int, r *rand.Rand) (*Model, error) {
 	m := &Model{Shape: s, table: slices.Repeat([]uint32{0x80808080}, s.Buckets*s.quads()), dense: dense{bias: make([]float32, s.width())}}
 	m.known = make([]uint32, min(min(textBytes/8, 1<<14)+textBytes/128+1, 1<<18))
 	if s.Hidden > 0 { // The table starts at zero, so these tell the units apart and have them active.
-		m.bias, m.out = slices.Repeat([]float32{0.1}, s.Hidden), nn.Random(s.Classes*(s.Hidden+1), 1/math.Sqrt(float64(s.Hidden)), r)
+		m.bias, m.out = slices.Repeat([]float32{0.5}, s.Hidden), nn.Random(s.Classes*(s.Hidden+1), 1/math.Sqrt(float64(s.Hidden)), r)
 	}
 	return m, nil
 }
@@ -74,28 +75,31 @@ type learner struct {
 	// Each row of the table ends in how fast it learns.
 	table  []float32
 	stride int
-	slots  []slot
+
+	readers []reader  // for each text of a batch
+	steps   []float32 // for each text, what to add to its rows at the rate 1
+	parts   []part
 }
 
-// A slot is the work on one text of a batch.
-type slot struct {
-	reader
-	sum, errors []float32 // the hidden layer, and the gradient of the logits
-	step        []float32 // the gradient of each of its rows
-	loss        float32
+// A part is a range of the table's rows. Only one core touches it, since to pass
+// rows between cores takes longer than to learn them.
+type part struct {
+	lo, hi uint32
+	rows   [][]uint32 // of each text of the batch, within the range
+	sums   []float32  // of those
 }
 
 // Learn returns the model after gradient descent on the cross-entropy. Targets
-// has a row for each text, times the text's weight. The number of threads makes
-// no difference to the result. If the loss runs away, only Stepped is told.
+// has a row for each text, times the text's weight. If the loss runs away, only
+// Stepped is told.
 func (m *Model) Learn(ctx context.Context, texts []string, targets []float32, s Settings) (*Model, error) {
 	next := &Model{Shape: m.Shape, known: slices.Clone(m.known), dense: dense{slices.Clone(m.bias), slices.Clone(m.out)}}
-	l := &learner{Shape: m.Shape, Settings: s, dense: next.dense, stride: kernel.RoundUp(m.width()+1, 4), slots: make([]slot, min(s.Batch, len(texts)))}
-	for i := range l.slots {
-		l.slots[i] = slot{reader{buckets: uint64(m.Buckets)}, make([]float32, l.stride), make([]float32, m.Classes), make([]float32, l.stride), 0}
-	}
+	l := newLearner(next, s, min(s.Batch, len(texts)))
 	l.widen(m)
 	l.setRates(next, texts)
+	if m.Hidden > 0 { // So that one rate suits both kinds of model.
+		s.Rate *= 0.4
+	}
 	perEpoch := (len(texts) + s.Batch - 1) / s.Batch
 	var order []int
 	for step := range s.Epochs * perEpoch {
@@ -107,29 +111,45 @@ func (m *Model) Learn(ctx context.Context, texts []string, targets []float32, s 
 			order = rand.New(rand.NewPCG(s.Seed, uint64(step))).Perm(len(texts))
 		}
 		batch := order[at*len(order)/perEpoch : (at+1)*len(order)/perEpoch]
-		l.share(func(part, parts int) {
-			for i := part * len(batch) / parts; i < (part+1)*len(batch)/parts; i++ {
-				l.gradient(&l.slots[i], texts[batch[i]], targets[batch[i]*l.Classes:][:l.Classes])
+		l.share(func(core int) {
+			l.move(&l.parts[core]) // The last step's end shares a start of the cores with this one's beginning.
+			for i := core * len(batch) / len(l.parts); i < (core+1)*len(batch)/len(l.parts); i++ {
+				l.readers[i].read(texts[batch[i]])
 			}
 		})
-		loss := l.descend(l.slots[:len(batch)], float32(s.Rate*(1-float64(step)/float64(s.Epochs*perEpoch))))
+		l.share(func(core int) { l.add(&l.parts[core], len(batch)) })
+		loss := l.descend(batch, targets, float32(s.Rate*(1-float64(step)/float64(s.Epochs*perEpoch))))
 		if s.Stepped(len(batch), float64(loss)); !nn.Finite(loss) {
 			break
 		}
 	}
+	l.share(func(core int) { l.move(&l.parts[core]) })
 	l.narrow(next)
 	return next, nil
 }
 
-// share runs each part of some work on a core of its own.
-func (l *learner) share(work func(part, parts int)) {
-	const textsPerCore = 32 // Fewer take less time than waking it.
-	parts := max(1, min(l.Threads, len(l.slots)/textsPerCore))
-	var others sync.WaitGroup
-	for part := 1; part < parts; part++ {
-		others.Go(func() { work(part, parts) })
+func newLearner(m *Model, s Settings, batch int) *learner {
+	// With fewer texts a core takes longer to wake than to work. Every core looks at
+	// every row's number, so more cores gain nothing.
+	const textsPerCore, mostCores = 32, 8
+	l := &learner{Shape: m.Shape, Settings: s, dense: m.dense, stride: kernel.RoundUp(m.width()+1, 4)}
+	l.readers, l.steps = slices.Repeat([]reader{{buckets: uint64(m.Buckets)}}, batch), make([]float32, batch*l.stride)
+	cores := max(1, min(s.Threads, batch/textsPerCore, mostCores))
+	for core := range cores {
+		l.parts = append(l.parts, part{
+			uint32(core * m.Buckets / cores), uint32((core + 1) * m.Buckets / cores), make([][]uint32, 0, batch), make([]float32, batch*l.stride),
+		})
 	}
-	work(0, parts)
+	return l
+}
+
+// share has each core do its part of some work.
+func (l *learner) share(work func(core int)) {
+	var others sync.WaitGroup
+	for core := 1; core < len(l.parts); core++ {
+		others.Go(func() { work(core) })
+	}
+	work(0)
 	others.Wait()
 }
 
@@ -167,15 +187,25 @@ func (l *learner) narrow(m *Model) {
 // setRates has rare n-grams learn faster, as weighing them by their inverse
 // document frequency would, but at no cost in use. It notes the words in m.
 func (l *learner) setRates(m *Model, texts []string) {
-	r, counts := &l.slots[0].reader, make([]uint32, l.Buckets)
-	for _, text := range texts {
-		r.read(text)
-		for _, row := range r.rows {
-			counts[row]++
+	tallies := make([][]uint32, len(l.parts))
+	l.share(func(core int) {
+		r, counts := reader{buckets: uint64(l.Buckets)}, make([]uint32, l.Buckets)
+		for _, text := range texts[core*len(texts)/len(l.parts) : (core+1)*len(texts)/len(l.parts)] {
+			r.read(text)
+			for _, row := range r.rows {
+				counts[row]++
+			}
+			for _, t := range r.tokens {
+				if place, set := m.mask(t); r.isWord(t) && atomic.LoadUint32(place)&set != set {
+					atomic.OrUint32(place, set)
+				}
+			}
 		}
-		for _, word := range r.words {
-			place, set := m.mask(word)
-			*place |= set
+		tallies[core] = counts
+	})
+	for _, counts := range tallies[1:] {
+		for i, count := range counts {
+			tallies[0][i] += count
 		}
 	}
 	// The rate is 1 for what one text in a thousand has.
@@ -187,83 +217,119 @@ func (l *learner) setRates(m *Model, texts []string) {
 	for count := 1; count < len(rare); count++ {
 		rare[count] = rate(uint32(count))
 	}
-	for i, count := range counts {
+	for i, count := range tallies[0] {
 		if l.table[(i+1)*l.stride-1] = rare[count%256]; count >= 256 {
 			l.table[(i+1)*l.stride-1] = rate(count)
 		}
 	}
 }
 
-// gradient fills a slot for one text.
-func (l *learner) gradient(s *slot, text string, target []float32) {
-	s.read(text)
-	scale := unit(len(s.rows))
-	if l.stride == 4 {
-		var a, b, c float32
-		for _, i := range s.rows {
-			row := (*[4]float32)(l.table[4*int(i):])
-			a, b, c = a+row[0], b+row[1], c+row[2]
+// add finds the rows of each text that lie in a part, and adds them up.
+func (l *learner) add(p *part, texts int) {
+	p.rows = p.rows[:texts]
+	clear(p.sums)
+	for i := range texts {
+		rows, sum := l.readers[i].rows, p.sums[i*l.stride:][:l.stride]
+		if len(l.parts) > 1 {
+			rows = between(slices.Grow(p.rows[i][:0], len(rows))[:len(rows)], rows, p.lo, p.hi)
 		}
-		s.sum[0], s.sum[1], s.sum[2] = a, b, c
-	} else {
-		clear(s.sum)
-		for _, i := range s.rows {
-			l.Path.AddScaled(s.sum, l.row(i)[:l.width()], 1)
-		}
-	}
-	l.apply(s.errors, s.sum, scale)
-	var weight, right float32
-	for class, t := range target {
-		weight, right = weight+t, right+t*s.errors[class]
-	}
-	s.loss = weight*nn.Softmax(s.errors, s.errors, 1) - right
-	for class, t := range target {
-		s.errors[class] = weight*s.errors[class] - t
-	}
-	for i := range l.width() {
-		var g float32
-		if l.out == nil {
-			g = s.errors[i]
-		} else if s.sum[i] > 0 {
-			for class, e := range s.errors {
-				g += e * l.out[class*(l.Hidden+1)+i]
+		if p.rows[i] = rows; l.stride > 4 {
+			for _, row := range rows {
+				l.Path.AddScaled(sum, l.row(row)[:l.width()], 1)
 			}
+			continue
 		}
-		s.step[i] = g * scale
+		var a, b, c float32
+		table := l.table
+		for _, row := range rows {
+			values := (*[4]float32)(table[4*int(row):][:4])
+			a, b, c = a+values[0], b+values[1], c+values[2]
+		}
+		sum[0], sum[1], sum[2] = a, b, c
 	}
 }
 
-// descend takes one step, and returns the batch's mean loss.
-func (l *learner) descend(batch []slot, rate float32) (loss float32) {
-	l.share(func(part, parts int) {
-		lo, hi := uint32(part*l.Buckets/parts), uint32((part+1)*l.Buckets/parts)
-		for k := range batch {
-			s := &batch[k]
-			a, b, c := -rate*s.step[0], -rate*s.step[1], -rate*s.step[2]
-			for _, i := range s.rows {
-				if i-lo >= hi-lo {
-					continue
-				}
-				if l.stride == 4 {
-					row := (*[4]float32)(l.table[4*int(i):])
-					row[0], row[1], row[2] = row[0]+a*row[3], row[1]+b*row[3], row[2]+c*row[3]
-				} else {
-					row := l.row(i)
-					l.Path.AddScaled(row, s.step[:l.width()], -rate*row[l.stride-1])
-				}
-			}
+// between returns, in dst, the rows from lo up to hi. It has no branch to mispredict.
+func between(dst, rows []uint32, lo, hi uint32) []uint32 {
+	var n uint64
+	for _, row := range rows {
+		dst[n] = row
+		n += (uint64(row-lo) - uint64(hi-lo)) >> 63
+	}
+	return dst[:n]
+}
+
+// descend sets each text's step, has what follows the table take its own, and
+// returns the batch's mean loss.
+func (l *learner) descend(batch []int, targets []float32, rate float32) (loss float32) {
+	// Every text moves the dense layers, and only a few move a row.
+	const denseRate = 0.01
+	sum, slope := make([]float32, l.stride), make([]float32, l.Classes)
+	for i, text := range batch {
+		clear(sum)
+		for _, p := range l.parts {
+			l.Path.AddScaled(sum, p.sums[i*l.stride:][:l.stride], 1)
 		}
-	})
-	rate *= 0.01 // Every text moves these.
-	for k := range batch {
-		s := &batch[k]
-		loss += s.loss / float32(len(batch))
-		l.Path.AddScaled(l.bias, s.step[:l.width()], -rate/unit(len(s.rows)))
-		for class := 0; class < l.Classes && l.out != nil; class++ {
-			row := l.out[class*(l.Hidden+1):]
-			l.Path.AddScaled(row, s.sum[:l.Hidden], -rate*s.errors[class])
-			row[l.Hidden] -= rate * s.errors[class]
+		scale, step := unit(len(l.readers[i].rows)), l.steps[i*l.stride:][:l.width()]
+		l.apply(slope, sum, scale)
+		loss += crossEntropy(slope, targets[text*l.Classes:][:l.Classes]) / float32(len(batch))
+		if l.out == nil {
+			copy(step, slope)
+		} else {
+			l.throughHidden(step, slope, sum, denseRate*rate)
+		}
+		for j, g := range step {
+			l.bias[j], step[j] = l.bias[j]-denseRate*rate*g, -rate*scale*g
 		}
 	}
 	return loss
+}
+
+// crossEntropy returns the loss, and replaces the logits with its gradient.
+func crossEntropy(logits, target []float32) float32 {
+	var weight, right float32
+	for class, t := range target {
+		weight, right = weight+t, right+t*logits[class]
+	}
+	loss := weight*nn.Softmax(logits, logits, 1) - right
+	for class, t := range target {
+		logits[class] = weight*logits[class] - t
+	}
+	return loss
+}
+
+// throughHidden sets the gradient at the hidden layer's input from that of the
+// logits, and has the output layer learn.
+func (l *learner) throughHidden(dst, slope, hidden []float32, rate float32) {
+	clear(dst)
+	for class, g := range slope {
+		row := l.out[class*(l.Hidden+1):]
+		l.Path.AddScaled(dst, row[:l.Hidden], g)
+		l.Path.AddScaled(row, hidden[:l.Hidden], -rate*g)
+		row[l.Hidden] -= rate * g
+	}
+	for j := range dst {
+		if hidden[j] == 0 {
+			dst[j] = 0
+		}
+	}
+}
+
+// move adds each text's step to its rows in a part, at each one's own rate.
+func (l *learner) move(p *part) {
+	for i, rows := range p.rows {
+		step := l.steps[i*l.stride:][:l.stride]
+		if l.stride > 4 {
+			for _, row := range rows {
+				values := l.row(row)
+				l.Path.AddScaled(values, step[:l.width()], values[l.stride-1])
+			}
+			continue
+		}
+		table, a, b, c := l.table, step[0], step[1], step[2]
+		for _, row := range rows {
+			v := (*[4]float32)(table[4*int(row):][:4])
+			v[0], v[1], v[2] = v[0]+a*v[3], v[1]+b*v[3], v[2]+c*v[3]
+		}
+	}
 }

@@ -7,8 +7,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"math/bits"
-	"slices"
 
 	"github.com/sentiglot/sentiglot/internal/kernel"
 	"github.com/sentiglot/sentiglot/internal/weights"
@@ -71,43 +69,9 @@ func (d dense) apply(logits, sum []float32, scale float32) {
 func unit(rows int) float32 { return float32(1 / math.Sqrt(float64(max(rows, 1)))) }
 
 // mask returns a word's place in the Bloom filter, and its bits there.
-func (m *Model) mask(word uint32) (place *uint32, set uint32) {
-	other := word * 0x85ebca6b
-	return &m.known[uint64(word)*uint64(len(m.known))>>32], bits.RotateLeft32(1, int(other>>27)) | 1<<(other>>22&31) | 1<<(other>>17&31) | 1<<(other>>12&31)
-}
-
-// Scorer returns a function, for one goroutine at a time, that gives a text's
-// logits and reports whether any of its words was learned.
-func (m *Model) Scorer() func(logits []float32, text string) (known bool) {
-	r, sum := &reader{buckets: uint64(m.Buckets)}, make([]float32, 4*m.quads())
-	return func(logits []float32, text string) bool {
-		r.read(text)
-		clear(sum)
-		// So many bytes cannot overflow a lane of 16 bits.
-		for rows := range slices.Chunk(r.rows, 256) {
-			for q := range m.quads() {
-				lanes := addQuads(m.table[q:], m.quads(), rows)
-				for i, lane := range [4]int{0, 32, 16, 48} {
-					sum[4*q+i] += float32(int(lanes>>lane&0xffff) - 128*len(rows))
-				}
-			}
-		}
-		m.apply(logits, sum, m.scale*unit(len(r.rows)))
-		return slices.ContainsFunc(r.words, func(word uint32) bool {
-			place, set := m.mask(word)
-			return *place&set == set
-		})
-	}
-}
-
-// addQuads adds up four bytes of each row at once: the first, third, second and
-// fourth, in lanes of 16 bits.
-func addQuads(table []uint32, stride int, rows []uint32) (lanes uint64) {
-	for _, row := range rows {
-		quad := uint64(table[int(row)*stride])
-		lanes += (quad | quad<<24) & 0x00ff00ff00ff00ff
-	}
-	return lanes
+func (m *Model) mask(t token) (place *uint32, set uint32) {
+	h := t.mixed() * 0xc4ceb9fe1a85ec53
+	return &m.known[h>>32*uint64(len(m.known))>>32], 1<<(h>>27&31) | 1<<(h>>22&31) | 1<<(h>>17&31) | 1<<(h>>12&31)
 }
 
 // Entries returns the tensors of the model's file.

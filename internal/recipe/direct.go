@@ -58,7 +58,7 @@ func (d direct) prepared(texts []string) []string {
 	return texts
 }
 
-// The settings were chosen on the development splits of six corpora.
+// The settings were chosen on the development rows of six corpora.
 func ngramDefaults(_ *model.Model, rows int) train.Settings {
 	return train.Settings{Epochs: 3, Batch: min(max(rows/128, 8), 256), Rate: 2, Balance: 0.5}
 }

@@ -54,35 +54,22 @@ func (m *Model) features(ctx context.Context, rows []Row) ([][]feature, error) {
 	if err != nil {
 		return nil, err
 	}
-	texts = m.choosePairs(texts)
+	m.choosePairs(texts)
 	m.weigh(rows, texts)
 	size := 0
 	for _, terms := range texts {
 		size += len(terms)
 	}
-	vectors, room := make([][]feature, len(rows)), make([]feature, size)
+	vectors, room, counts := make([][]feature, len(rows)), make([]feature, size), make([]float32, len(m.delta))
 	for i, terms := range texts {
-		vectors[i] = m.vector(room[:0], terms)
+		vectors[i] = m.vector(room[:0], terms, counts)
 		room = room[len(vectors[i]):]
 	}
 	return vectors, nil
 }
 
-// rare stands for a word or a pair that is no term.
+// rare stands for a word that is no term.
 const rare = math.MaxUint32
-
-// frequent numbers, from first on, the things that have been counted often enough.
-func frequent(counts []int32, first int, keep func(thing int, term uint32)) (terms []uint32) {
-	terms = slices.Repeat([]uint32{rare}, len(counts))
-	for thing, count := range counts {
-		if count >= fewestOccurrences {
-			terms[thing] = uint32(first)
-			keep(thing, terms[thing])
-			first++
-		}
-	}
-	return terms
-}
 
 // chooseWords returns the words of each row, as terms or as rare.
 func (m *Model) chooseWords(ctx context.Context, rows []Row) ([][]uint32, error) {
@@ -115,7 +102,13 @@ func (m *Model) chooseWords(ctx context.Context, rows []Row) ([][]uint32, error)
 		texts[i] = append(make([]uint32, 0, 2*len(found)), found...) // with room for its pairs
 	}
 	m.words = map[string]uint32{}
-	terms := frequent(counts, 0, func(word int, term uint32) { m.words[stems[word]] = term })
+	terms := slices.Repeat([]uint32{rare}, len(counts))
+	for word, count := range counts {
+		if count >= fewestOccurrences {
+			terms[word] = uint32(len(m.words))
+			m.words[stems[word]] = terms[word]
+		}
+	}
 	for _, words := range texts {
 		for i, word := range words {
 			words[i] = terms[word]
@@ -124,36 +117,37 @@ func (m *Model) chooseWords(ctx context.Context, rows []Row) ([][]uint32, error)
 	return texts, nil
 }
 
-// choosePairs turns the words of each text into all its terms.
-func (m *Model) choosePairs(texts [][]uint32) [][]uint32 {
-	var pairs [][2]uint32
-	var counts []int32
-	numbers, lengths := map[[2]uint32]uint32{}, make([]int, len(texts))
+// choosePairs turns the words of each text into all its terms. It takes one word
+// at a time, with all that follow it, which is quicker than a map of pairs.
+func (m *Model) choosePairs(texts [][]uint32) {
+	type follower struct{ word, text uint32 }
+	followers := make([][]follower, len(m.words))
 	for t, words := range texts {
-		lengths[t] = len(words)
 		for i := 1; i < len(words); i++ {
-			pair := [2]uint32(words[i-1:])
-			if pair[0] == rare || pair[1] == rare {
-				continue
+			if first := words[i-1]; first != rare && words[i] != rare {
+				followers[first] = append(followers[first], follower{words[i], uint32(t)})
 			}
-			number, seen := numbers[pair]
-			if !seen {
-				number, pairs, counts = uint32(len(pairs)), append(pairs, pair), append(counts, 0)
-				numbers[pair] = number
-			}
-			texts[t] = append(texts[t], number)
-			counts[number]++
 		}
+		texts[t] = slices.DeleteFunc(words, func(word uint32) bool { return word == rare })
 	}
 	m.pairs = map[[2]uint32]uint32{}
-	terms := frequent(counts, len(m.words), func(number int, term uint32) { m.pairs[pairs[number]] = term })
-	for t, text := range texts {
-		for i := lengths[t]; i < len(text); i++ {
-			text[i] = terms[text[i]]
+	counts, terms := make([]int32, len(m.words)), make([]uint32, len(m.words))
+	for first, all := range followers {
+		for _, f := range all {
+			if counts[f.word]++; counts[f.word] == fewestOccurrences {
+				terms[f.word] = uint32(len(m.words) + len(m.pairs))
+				m.pairs[[2]uint32{uint32(first), f.word}] = terms[f.word]
+			}
 		}
-		texts[t] = slices.DeleteFunc(text, func(term uint32) bool { return term == rare })
+		for _, f := range all {
+			if counts[f.word] >= fewestOccurrences {
+				texts[f.text] = append(texts[f.text], terms[f.word])
+			}
+		}
+		for _, f := range all {
+			counts[f.word] = 0
+		}
 	}
-	return texts
 }
 
 // weigh gives each term its delta: how much likelier it is in the texts of its

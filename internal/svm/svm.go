@@ -42,22 +42,22 @@ type feature struct {
 	value float32
 }
 
-// vector appends the features of a text's terms, which it sorts.
-func (m *Model) vector(dst []feature, terms []uint32) []feature {
-	slices.Sort(terms)
-	start := len(dst)
-	for i, term := range terms {
-		if i == 0 || term != terms[i-1] {
-			dst = append(dst, feature{term: term})
+// vector returns, in dst, the features of a text's terms. Counts has a zero for
+// each term, before and after.
+func (m *Model) vector(dst []feature, terms []uint32, counts []float32) []feature {
+	for _, term := range terms {
+		counts[term]++
+	}
+	var squares float32
+	for _, term := range terms {
+		if value := counts[term] * m.delta[term]; value > 0 {
+			dst, squares = append(dst, feature{term, value}), squares+value*value
 		}
-		dst[len(dst)-1].value += m.delta[term]
+		counts[term] = 0
 	}
-	var squares float64
-	for _, f := range dst[start:] {
-		squares += float64(f.value * f.value)
-	}
-	for i := start; i < len(dst) && squares > 0; i++ {
-		dst[i].value *= float32(1 / math.Sqrt(squares))
+	scale := float32(1 / math.Sqrt(float64(squares)))
+	for i := range dst {
+		dst[i].value *= scale
 	}
 	return dst
 }
@@ -96,6 +96,7 @@ func (m *Model) Scorer() func(logits []float32, text string) (known bool) {
 	var x []feature
 	var previous uint32
 	var known bool
+	counts := make([]float32, len(m.delta))
 	s := scanner{emit: func(token []byte) {
 		word, ok := m.words[string(token)]
 		if m.stemmer != "" {
@@ -114,7 +115,7 @@ func (m *Model) Scorer() func(logits []float32, text string) (known bool) {
 	return func(logits []float32, text string) bool {
 		terms, previous, known = terms[:0], none, false
 		s.scan(text)
-		x = m.vector(x[:0], terms)
+		x = m.vector(x[:0], terms, counts)
 		p, q, class, bin := m.place(x)
 		if copy(logits, m.bin(bin)); !m.decides(p, q, bin) {
 			copy(logits, m.bin(side*side+class))

@@ -24,7 +24,7 @@ const (
 	exaggerated = " exaggerated"
 	happy       = " happy"
 	sad         = " sad"
-	last        = " last" // before another, for what a text ends in
+	ending      = " last" // before another, for what a text ends in
 )
 
 type face struct{ text, marker string }
@@ -93,19 +93,20 @@ func (s *scanner) mark(parts ...string) {
 
 // scan emits a text's words and markers, then its flags, then its length.
 func (s *scanner) scan(text string) {
-	text = strings.TrimSpace(withoutAccents(text))
+	text = strings.TrimSpace(text)
+	units, marker := len(text), ""
+	if run(text, func(r rune) bool { return r < utf8.RuneSelf }) < len(text) {
+		text, units = withoutAccents(text)
+	}
 	s.stock, s.capitals, s.squeezed = false, false, false
-	units, marker := 0, ""
 	for rest := text; rest != ""; {
-		var n int
-		if n, marker = s.next(rest); marker != "" {
-			s.mark(marker)
-		}
-		if marker == link {
-			units += len("__URL__")
-		} else {
-			for _, r := range rest[:n] {
-				units += utf16.RuneLen(r)
+		n := 1
+		if rest[0] != ' ' {
+			if n, marker = s.next(rest); marker != "" {
+				s.mark(marker)
+			}
+			if marker == link {
+				units += len("__URL__") - utf8.RuneCountInString(rest[:n])
 			}
 		}
 		rest = rest[n:]
@@ -116,9 +117,9 @@ func (s *scanner) scan(text string) {
 		}
 	}
 	if strings.HasSuffix(text, "!") || strings.HasSuffix(text, "?") {
-		s.mark(last, text[len(text)-1:])
+		s.mark(ending, text[len(text)-1:])
 	} else if marker == happy || marker == sad {
-		s.mark(last, marker)
+		s.mark(ending, marker)
 	}
 	for i, markers := range lengths() {
 		if units > 2<<i {
@@ -129,16 +130,16 @@ func (s *scanner) scan(text string) {
 	}
 }
 
-func withoutAccents(text string) string {
-	if run(text, func(r rune) bool { return r < utf8.RuneSelf }) == len(text) {
-		return text
-	}
-	return strings.Map(func(r rune) rune {
+// withoutAccents also returns the length of the result in UTF-16.
+func withoutAccents(text string) (_ string, units int) {
+	text = strings.Map(func(r rune) rune {
 		if r >= 0x300 && unicode.Is(unicode.Mn, r) {
 			return -1
 		}
+		units += utf16.RuneLen(r)
 		return r
 	}, norm.NFD.String(text))
+	return text, units
 }
 
 // next takes the first thing in a text, and returns its length and any marker for it.
@@ -153,8 +154,6 @@ func (s *scanner) next(text string) (n int, marker string) {
 		}
 	}
 	switch {
-	case c == ' ':
-		return 1, ""
 	case c == 'h' && strings.HasPrefix(text, "http"), c == 'w' && strings.HasPrefix(text, "www."):
 		return run(text, func(r rune) bool { return !unicode.IsSpace(r) }), link
 	case c == '@' && startsWord(text[1:]):
@@ -183,21 +182,23 @@ func (s *scanner) next(text string) (n int, marker string) {
 
 // word emits a word in lower case if it has two letters, and returns its length.
 func (s *scanner) word(text string) int {
-	s.token = s.token[:0]
-	letters, upper := 0, 0
-	var before [2]rune
+	token, letters, upper := s.token[:0], 0, 0
+	var last, beforeLast rune
 	for _, r := range text {
 		if 'A' <= r && r <= 'Z' {
-			upper++
+			r, upper = r+'a'-'A', upper+1
+		} else if r >= utf8.RuneSelf {
+			r = unicode.ToLower(r)
 		}
-		if r = unicode.ToLower(r); before == [2]rune{r, r} {
+		if r == last && r == beforeLast {
 			s.squeezed = true
 			continue
 		}
-		if s.token, before = utf8.AppendRune(s.token, r), [2]rune{before[1], r}; unicode.IsLetter(r) {
+		if token, last, beforeLast = utf8.AppendRune(token, r), r, last; r >= 'a' && (r <= 'z' || unicode.IsLetter(r)) {
 			letters++
 		}
 	}
+	s.token = token
 	if s.capitals = s.capitals || upper == len(text) && upper >= 4; letters >= 2 {
 		s.emit(s.token)
 	}

@@ -104,7 +104,9 @@ func (d *Data) key(name string) string {
 func (d *Data) number(text string) int {
 	d.scratch = d.scratch[:0]
 	for _, r := range text {
-		if n := len(d.scratch); !unicode.IsSpace(r) {
+		if n := len(d.scratch); 'a' <= r && r <= 'z' {
+			d.scratch = append(d.scratch, byte(r))
+		} else if !unicode.IsSpace(r) {
 			d.scratch = utf8.AppendRune(d.scratch, unicode.ToLower(r))
 		} else if n > 0 && d.scratch[n-1] != ' ' {
 			d.scratch = append(d.scratch, ' ')
