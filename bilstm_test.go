@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/sentiglot/sentiglot/internal/testenv"
 )
 
 // letterWords is the vectors of the letters a to z.
@@ -66,7 +68,7 @@ func TestBiLSTMNeedsItsOwnVectors(t *testing.T) {
 		must(0, os.WriteFile(moved, other, 0o600))
 		must(0, os.Chtimes(moved, date, date))
 		_, err = Open(t.Context(), path, WithVectors(moved))
-		fails(t, err, "are not those that it was trained on, which were at "+first)
+		fails(t, err, "that it was trained on, which were at "+first)
 	}
 
 	for vectors, want := range map[string]string{"": "--vectors", first: "first.vec", moved: "moved.vec"} {
@@ -94,4 +96,24 @@ func TestBiLSTMNotesATextWithNoKnownWord(t *testing.T) {
 	if !strings.Contains(results[4].Note, "3") || strings.Contains(results[3].Note, "known") {
 		t.Errorf("a blank text has the note %q, and one of three windows %q", results[3].Note, results[4].Note)
 	}
+}
+
+// BPEmb is two files, and either names both.
+func TestBiLSTMOnPieces(t *testing.T) {
+	folder := t.TempDir()
+	must(0, os.CopyFS(folder, os.DirFS(testenv.Shared(t, "data/formats/bpemb"))))
+	tokenizer, table := filepath.Join(folder, "en.wiki.bpe.vs1000.model"), filepath.Join(folder, "en.wiki.bpe.vs1000.d25.w2v.bin")
+	training := Training{Recipe: "bilstm", Examples: letters(60, 1), Hidden: 8, Epochs: 5, Rate: 0.02}
+	path, _ := learnBiLSTM(t, training, tokenizer)
+	m := open(t, path, WithVectors(table))
+	if results := must(m.Predict(t.Context(), []string{"Unheard", "你好"})); results[0].Note != "" || results[1].Note != "no known word" {
+		t.Errorf("got %+v", results)
+	}
+	m.Close()
+	_, err := Train(t.Context(), tokenizer, training, WithVectors(table))
+	fails(t, err, "choose another name")
+
+	edit(t, table, func(b []byte) []byte { b[len(b)-4]++; return b })
+	_, err = Open(t.Context(), path)
+	fails(t, err, "are not those")
 }

@@ -148,6 +148,9 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 	if job.Learner, finish, err = how.Prepare(ctx, start); err != nil {
 		return nil, err
 	}
+	if err := m.NotAt(path); err != nil { // Only now are all the files of word vectors known.
+		return nil, err
+	}
 	var states string
 	if job.Trainer != nil {
 		defer job.Trainer.Close()

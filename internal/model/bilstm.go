@@ -31,22 +31,19 @@ type Recurrent struct {
 
 // NewRecurrent makes the model a Recurrent with its word vectors and no layers.
 func (m *Model) NewRecurrent(ctx context.Context) (*Recurrent, error) {
-	r := &Recurrent{model: m}
-	var unreadable error
-	_, err := m.FindVectors(func(path string) []string {
-		if r.space, unreadable = vectors.Open(ctx, path); unreadable != nil {
-			return nil
-		}
-		m.Whole = r
-		return r.space.Files()[1:]
-	})
-	return r, cmp.Or(ctx.Err(), err, unreadable)
+	space, err := m.openVectors(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &Recurrent{model: m, space: space}
+	m.Whole = r
+	return r, nil
 }
 
 func loadRecurrent(ctx context.Context, m *Model) (Whole, error) {
 	r, err := m.NewRecurrent(ctx)
 	if err != nil {
-		return m.Whole, err
+		return nil, err
 	}
 	l, units := &nn.Loader{Find: m.stored}, 1
 	if _, shape := m.stored(LSTMLayers[0] + ".recurrent.weight"); len(shape) == 2 {

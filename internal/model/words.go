@@ -67,6 +67,8 @@ func (w *Words) add(spelling string) (found word) {
 		spelling = strings.ToLower(spelling)
 		_, found.known = w.space.Index(spelling)
 	}
+	// Pieces spell a text in another script as these two.
+	found.known = found.known && spelling != "<unk>" && spelling != "▁"
 	size, dim := len(w.Table), w.space.Dim()
 	if w.Table = slices.Grow(w.Table, dim); w.space.Vector(w.Table[size:size+dim], spelling) {
 		w.Table, found.token = w.Table[:size+dim], int32(size/dim)
