@@ -3,13 +3,15 @@ package server
 import (
 	"cmp"
 	_ "embed"
+	"encoding/json"
 	"net/http"
 	"runtime/debug"
 	"strconv"
-	"strings"
 
 	"github.com/sentiglot/sentiglot"
 )
+
+type object = map[string]any
 
 // version is that of this module, in whichever program it is.
 func version() string {
@@ -25,7 +27,6 @@ func version() string {
 
 // serveInfo is TEI's /info.
 func (s *server) serveInfo(w http.ResponseWriter, _ *http.Request) error {
-	type object = map[string]any
 	kind := object{"embedding": object{"pooling": s.about.Pooling}}
 	if s.labels != nil {
 		names, numbers := object{}, object{}
@@ -48,20 +49,41 @@ func (s *server) serveInfo(w http.ResponseWriter, _ *http.Request) error {
 }
 
 //go:embed openapi.json
-var openAPI string
+var openAPI []byte
 
-// openAPI serves the document, with this server's limits in it.
-func (s *server) openAPI() http.HandlerFunc {
-	document := strings.NewReplacer(
-		`"version": "(devel)"`, `"version": `+strconv.Quote(version()),
-		`"maxItems": 1024`, `"maxItems": `+strconv.Itoa(s.MaxBatch),
-		`"maximum": 384`, `"maximum": `+strconv.Itoa(max(s.model.Dimension(), 1)),
-	).Replace(openAPI)
+// serveOpenAPI fits the document to this server's model and limits.
+func (s *server) serveOpenAPI(w http.ResponseWriter, _ *http.Request) error {
+	var document object
+	if err := json.Unmarshal(openAPI, &document); err != nil {
+		return err
+	}
+	at := func(path ...string) object {
+		o := document
+		for _, key := range path {
+			o = o[key].(object)
+		}
+		return o
+	}
+	at("info")["version"] = version()
+	for _, list := range []string{"Texts", "Batch", "AnyTexts"} {
+		at("components", "schemas", list)["maxItems"] = s.MaxBatch
+	}
+	at("components", "schemas", "Dimensions")["maximum"] = max(s.model.Dimension(), 1)
 	if s.APIKey != "" {
-		document = strings.Replace(document, `"security": [{}, {"key": []}]`, `"security": [{"key": []}]`, 1)
+		document["security"] = []object{{"key": []string{}}}
 	}
-	return func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write([]byte(document))
+	if s.model.Dimension() == 0 {
+		delete(at("paths"), "/embed")
 	}
+	if s.labels == nil {
+		for _, path := range []string{"/predict", "/v1/sentiment", "/v1/file"} {
+			delete(at("paths"), path)
+		}
+		for _, path := range []string{"/", "/invocations", "/models/{name}", "/models/{owner}/{name}"} {
+			for _, part := range []string{"requestBody", "responses"} {
+				at("paths", path, "post")[part] = at("paths", "/embed", "post")[part]
+			}
+		}
+	}
+	return reply(w, http.StatusOK, document)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 )
 
@@ -42,7 +43,7 @@ const statusClientLeft = 499
 func asRefusal(err error) *refusal {
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r
-	} else if errors.Is(err, context.Canceled) {
+	} else if errors.Is(err, context.Canceled) || errors.As(err, new(*net.OpError)) {
 		return &refusal{"the request was cancelled", "Backend", statusClientLeft, "dropped"}
 	}
 	return &refusal{err.Error(), "Backend", http.StatusFailedDependency, "inference"}

@@ -102,7 +102,7 @@ func (s *server) routes() http.Handler {
 	}
 	keyed("POST /v1/sentiment", s.serveSentiment)
 	keyed("POST /v1/file", s.serveFile)
-	mux.Handle("GET /openapi.json", s.openAPI())
+	mux.Handle("GET /openapi.json", s.handler(s.serveOpenAPI))
 	mux.Handle("GET /{$}", page())
 	return s.timed(s.handler(s.guarded(mux)))
 }
@@ -116,6 +116,7 @@ func (s *server) handler(serve route) http.Handler {
 			refused := asRefusal(err)
 			s.metrics.failures.WithLabelValues(refused.counter).Inc()
 			refused.write(w)
+			linger(w, r)
 		}
 	})
 }

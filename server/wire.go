@@ -10,6 +10,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -102,6 +103,16 @@ func (s *server) withBody(w http.ResponseWriter, r *http.Request, limit int64, u
 	return use(body)
 }
 
+// linger sends a refusal, and discards the rest of the body until its deadline.
+// Many clients read no reply before they have sent all, and would otherwise see
+// only a broken connection.
+func linger(w http.ResponseWriter, r *http.Request) {
+	const most = 1 << 30
+	if r.ContentLength != 0 && http.NewResponseController(w).Flush() == nil {
+		_, _ = io.CopyN(io.Discard, r.Body, most)
+	}
+}
+
 // decode reads a JSON request into v.
 func (s *server) decode(w http.ResponseWriter, r *http.Request, v any) error {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" && !strings.HasSuffix(kind, "+json") {
@@ -132,12 +143,15 @@ func wrongShape(err *json.UnmarshalTypeError) error {
 }
 
 func reply(w http.ResponseWriter, status int, v any) error {
-	body, err := json.Marshal(v)
-	if err != nil {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(body.Len()))
 	w.WriteHeader(status)
-	_, _ = w.Write(append(body, '\n')) // a client that has left is owed nothing
+	_, _ = w.Write(body.Bytes()) // a client that has left is owed nothing
 	return nil
 }

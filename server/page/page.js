@@ -69,7 +69,7 @@ function showAnswer(text, labels, { sentiment, probabilities, note, words }) {
   $("words").replaceChildren(...pieces, decoder.decode(bytes.subarray(done)));
   const strongest = words.filter(word => word.contribution >= 0.005).sort((a, b) => b.contribution - a.contribution).slice(0, 3);
   $("strongest").replaceChildren(...strongest.flatMap((word, i) => [
-    i ? ", " : `Most for ${sentiment}, in points: `, element("bdi", word.text.slice(0, 40)), " ", Object.assign(element("bdi", points(word)), { dir: "ltr" }),
+    i ? ", " : `Most for ${sentiment}, in points: `, element("q", word.text.slice(0, 40)), " ", Object.assign(element("bdi", points(word)), { dir: "ltr" }),
   ]));
   $("reasons").hidden = words.length === 0;
   $("answer").hidden = false;

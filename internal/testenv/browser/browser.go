@@ -66,7 +66,8 @@ func Open(t testing.TB, url string) *Page {
 	return p
 }
 
-// Do runs actions in order, and ends the test if one fails.
+// Do runs actions in order, and ends the test if one fails. Give selectors as
+// chromedp.CSS or ID: a plain string also matches the text of scripts.
 func (p *Page) Do(actions ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
 	if err := chromedp.Do(p.Context, actions...); err != nil {

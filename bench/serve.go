@@ -1,0 +1,197 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/sentiglot/sentiglot"
+)
+
+func init() {
+	sections = append(sections, []section{{"serve", serveMany}, {"serve-lone", serveLone}, {"overload", overload}}...)
+}
+
+// A service is a running sentiglot serve. Its clients share its cores, so they
+// do no more than they must.
+type service struct {
+	cmd  *exec.Cmd
+	addr string
+	idle chan *connection
+}
+
+type connection struct {
+	net.Conn
+	replies *bufio.Reader
+}
+
+func serve(args ...string) *service {
+	cmd := exec.Command(filepath.Join(work, "sentiglot"), append([]string{"serve", "--addr", "127.0.0.1:0"}, args...)...)
+	messages := bufio.NewReader(must(cmd.StderrPipe()))
+	must(0, cmd.Start())
+	line := must(messages.ReadString('\n'))
+	_, addr, ok := strings.Cut(strings.TrimSpace(line), "http://")
+	if !ok {
+		log.Panic(line)
+	}
+	return &service{cmd, addr, make(chan *connection, 4096)}
+}
+
+func (s *service) stop() {
+	must(0, s.cmd.Process.Signal(syscall.SIGTERM))
+	must(0, s.cmd.Wait())
+}
+
+// send returns a request's status, or 0 if it got none within a minute.
+func (s *service) send(request string) int {
+	var c *connection
+	select {
+	case c = <-s.idle:
+	default:
+		conn, err := net.Dial("tcp", s.addr)
+		if err != nil {
+			return 0
+		}
+		c = &connection{conn, bufio.NewReader(conn)}
+	}
+	must(0, c.SetDeadline(time.Now().Add(time.Minute)))
+	_, _ = io.WriteString(c, request) // the read fails too
+	r, err := http.ReadResponse(c.replies, nil)
+	if err != nil || r.Body.Close() != nil {
+		c.Close()
+		return 0
+	}
+	s.idle <- c
+	return r.StatusCode
+}
+
+func predictRequest(text string) string {
+	body := `{"inputs":` + string(must(json.Marshal(text))) + "}"
+	return fmt.Sprintf("POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
+}
+
+func (s *service) predict(text string) {
+	if status := s.send(predictRequest(text)); status != http.StatusOK {
+		log.Panicf("%q got %d", text, status)
+	}
+}
+
+// rate returns the texts a second of 64 clients that each send one at a time.
+func (s *service) rate(texts []string) float64 {
+	var next atomic.Int64
+	var clients sync.WaitGroup
+	began := time.Now()
+	for range 64 {
+		clients.Go(func() {
+			for i := next.Add(1); i <= int64(len(texts)); i = next.Add(1) {
+				s.predict(texts[i-1])
+			}
+		})
+	}
+	clients.Wait()
+	return float64(len(texts)) / time.Since(began).Seconds()
+}
+
+func serveMany() {
+	tweets := texts("umsab/*.test")
+	s, predict := serve(), command("", write("tweets.txt", tweets), len(tweets), "predict", "small", "out.csv")
+	defer s.stop()
+	var served, predicted float64
+	for range 2 {
+		served, predicted = max(served, s.rate(tweets)), max(predicted, predict.run())
+	}
+	report("small, serve, 64 clients", "texts/s", served, predicted, "sentiglot predict", served/predicted)
+}
+
+func serveLone() {
+	s, model := serve(), must(sentiglot.Open(context.Background(), "small"))
+	defer s.stop()
+	defer model.Close()
+	var called, served, extra []time.Duration
+	timed := func(f func()) time.Duration {
+		began := time.Now()
+		f()
+		return time.Since(began)
+	}
+	for tweets := range slices.Chunk(every(4, texts("umsab/*.test")), 100) {
+		for i := range tweets {
+			called = append(called, timed(func() { must(model.Predict(context.Background(), tweets[i:i+1])) }))
+		}
+		for _, tweet := range tweets {
+			served = append(served, timed(func() { s.predict(tweet) }))
+			extra = append(extra, served[len(served)-1]-called[len(served)-1])
+		}
+	}
+	ms := func(times []time.Duration, share float64) float64 {
+		return 1000 * slices.Sorted(slices.Values(times))[int(share*float64(len(times)))].Seconds()
+	}
+	fmt.Printf("small, serve, a lone request: median %.2f ms, and %.2f ms in the library; for the same text %.2f ms more, and %.2f ms at the 95th percentile\n",
+		ms(served, 0.5), ms(called, 0.5), ms(extra, 0.5), ms(extra, 0.95))
+}
+
+// overload sends unique texts for ten minutes, at twice the rate that the server
+// answered in the second before, however slowly the replies come. The server has
+// one core, which leaves another for the clients.
+func overload() {
+	tweets, s := texts("umsab/*.test"), serve("--threads", "1")
+	defer s.stop()
+	capacity := s.rate(every(4, tweets))
+	var mu sync.Mutex
+	var requests sync.WaitGroup
+	statuses, sent, answered := map[int]int{}, 0, 0
+	for minute := 1; minute <= 10; minute++ {
+		var slowest time.Duration
+		var unhealthy int
+		for range 60 {
+			began, n := time.Now(), int(2*capacity)+1
+			requests.Go(func() {
+				status := s.send("GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n")
+				mu.Lock()
+				defer mu.Unlock()
+				if slowest = max(slowest, time.Since(began)); status != http.StatusOK {
+					unhealthy++
+				}
+			})
+			for i := range n {
+				time.Sleep(time.Until(began.Add(time.Second * time.Duration(i+1) / time.Duration(n))))
+				request := predictRequest(fmt.Sprint(tweets[sent%len(tweets)], " ", sent))
+				sent++
+				requests.Go(func() {
+					status := s.send(request)
+					mu.Lock()
+					defer mu.Unlock()
+					statuses[status]++
+				})
+			}
+			mu.Lock()
+			capacity, answered = float64(statuses[http.StatusOK]-answered)/time.Since(began).Seconds(), statuses[http.StatusOK]
+			mu.Unlock()
+		}
+		status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", s.cmd.Process.Pid)))
+		resident := must(strconv.Atoi(string(regexp.MustCompile(`VmRSS:\s*(\d+)`).FindSubmatch(status)[1]))) / 1024
+		mu.Lock()
+		fmt.Printf("minute %2d: %3d MB; statuses %v; /health failed %d times, and took at most %d ms\n", minute, resident, statuses, unhealthy, slowest.Milliseconds())
+		mu.Unlock()
+	}
+	requests.Wait()
+	fmt.Printf("of %d requests, %d were answered, %d got 429, and %d got neither\n",
+		sent, statuses[http.StatusOK], statuses[http.StatusTooManyRequests], sent-statuses[http.StatusOK]-statuses[http.StatusTooManyRequests])
+}
