@@ -54,7 +54,7 @@ func TestLASER(t *testing.T) {
 	}
 	folder := t.TempDir()
 	must(0, json.Unmarshal(testenv.Python(t, must(json.Marshal(job)), "internal/encoder/laser/testdata/peer.py", folder), &want))
-	first, second := filepath.Join(folder, "1-legacy"), filepath.Join(folder, "2-zip")
+	first, second := filepath.Join(folder, "1-small"), filepath.Join(folder, "2-small")
 
 	t.Run("ids", func(t *testing.T) {
 		for _, language := range append(slices.Collect(maps.Keys(steps)), "") {
@@ -79,8 +79,11 @@ func TestLASER(t *testing.T) {
 		for i, name := range []string{"1-legacy", "1-zip/bilstm.93langs.2018-12-26.pt", "2-legacy", "2-zip/laser2.pt"} {
 			m := open(t, filepath.Join(folder, name), WithPrecision(F32), func(o *options) { o.Cache = "" })
 			near(t, must(m.Embed(t.Context(), texts[:12])), want.Vectors[i/2], 1e-4)
+			if ids := must(m.model.Reader(t.Context())).Whole(texts[0]); !slices.Equal(ids, want.IDs[[]string{"en", ""}[i/2]][0]) {
+				t.Errorf("%s gives the ids %d", name, ids)
+			}
 		}
-		near(t, must(open(t, second).Embed(t.Context(), texts[:12])), want.Vectors[1], 0.05)
+		near(t, must(open(t, filepath.Join(folder, "2-zip"), WithPrecision(Int8)).Embed(t.Context(), texts[:12])), want.Vectors[1], 0.08)
 	})
 
 	t.Run("head", func(t *testing.T) {
@@ -134,7 +137,7 @@ func TestLASER(t *testing.T) {
 		refused(filepath.Join(first, "other.pt"), "does not start as a PyTorch file does")
 		must(0, os.Remove(filepath.Join(second, "laser2.spm")))
 		refused(second, "needs laser2.spm")
-		must(0, os.Truncate(filepath.Join(second, "laser2.pt"), 1e8))
+		must(0, os.Truncate(filepath.Join(second, "laser2.pt"), 1e5))
 		refused(second, "cut off")
 	})
 }

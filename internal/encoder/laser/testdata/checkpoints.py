@@ -13,23 +13,30 @@ import sentencepiece as spm
 import torch
 
 
-def save(folder, version, name, pieces, size, files):
-    """Writes the folders VERSION-legacy and VERSION-zip. As after training on a GPU, the LSTM's tensors share one storage."""
-    random.Random(version).shuffle(pieces)
-    pieces = ["<s>", "<pad>", "</s>", "<unk>", *dict.fromkeys(pieces)][:size]
-    pieces += [f"▁{i}▁" if version == 2 else f"@{i}@@" for i in range(len(pieces), size)]
-    params = dict(num_embeddings=size, padding_idx=1, embed_dim=320, hidden_size=512, num_layers=5, bidirectional=True, left_pad=True, padding_value=0.0)
-    torch.manual_seed(version)
-    lstm = torch.nn.LSTM(320, 512, 5, bidirectional=True, device="meta").state_dict(prefix="lstm.")
+def checkpoint(pieces, width, units, layers):
+    """As after training on a GPU, the LSTM's tensors share one storage."""
+    params = dict(
+        num_embeddings=len(pieces), padding_idx=1, embed_dim=width, hidden_size=units, num_layers=layers,
+        bidirectional=True, left_pad=True, padding_value=0.0,
+    )
+    lstm = torch.nn.LSTM(width, units, layers, bidirectional=True, device="meta").state_dict(prefix="lstm.")
     sizes = [tensor.numel() for tensor in lstm.values()]
     flat = torch.empty(sum(sizes)).uniform_(-0.11, 0.11)  # At PyTorch's own scale, texts hardly differ by the top layer.
     model = type(lstm)({key: part.view(lstm[key].shape) for key, part in zip(lstm, flat.split(sizes))})
-    model["embed_tokens.weight"] = torch.randn(size, 320)
-    for form in "legacy", "zip":
+    model["embed_tokens.weight"] = torch.randn(len(pieces), width)
+    return {"params": params, "model": model, "dictionary": {piece: i for i, piece in enumerate(pieces)}}
+
+
+def save(folder, version, name, pieces, size, files):
+    """Writes the folders VERSION-legacy and VERSION-zip, and VERSION-small with the same ids and a small network."""
+    random.Random(version).shuffle(pieces)
+    torch.manual_seed(version)
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", *dict.fromkeys(pieces)][:size]
+    real = checkpoint(pieces + [f"▁{i}▁" if version == 2 else f"@{i}@@" for i in range(len(pieces), size)], 320, 512, 5)
+    for form, contents in ("legacy", real), ("zip", real), ("small", checkpoint(pieces, 16, 16, 2)):
         place = folder / f"{version}-{form}"
         place.mkdir()
-        checkpoint = {"params": params, "model": model, "dictionary": {piece: i for i, piece in enumerate(pieces)}}
-        torch.save(checkpoint, place / name, _use_new_zipfile_serialization=form == "zip")
+        torch.save(contents, place / name, _use_new_zipfile_serialization=form == "zip")
         for file, content in files.items():
             (place / file).write_bytes(content)
 
