@@ -119,6 +119,9 @@ func TestLASER(t *testing.T) {
 		for range 2 {
 			near(t, must(open(t, "laser2").Embed(t.Context(), mixed[:1])), vectors, 0)
 		}
+		if listed := model.DownloadedLASER(model.DefaultCache()); len(listed) != 1 || listed[0].Repo != "laser2" {
+			t.Errorf("the cache lists %v", listed)
+		}
 		if n := requests.Load(); n != 3 {
 			t.Errorf("%d requests, for one file that is missing and two that are not", n)
 		}

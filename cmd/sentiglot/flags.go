@@ -28,7 +28,7 @@ type modelFlags struct {
 // register adds --model, --encoder, --vectors and the engine's flags.
 func (f *modelFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.name, "model", "m", "small", "a ready `MODEL`, a model file, a Hugging Face folder, or a hub name with optional @revision")
-	cmd.Flags().StringVar(&f.encoder, "encoder", "", "the `FOLDER` or hub name of the model's encoder, if it has moved since training")
+	cmd.Flags().StringVar(&f.encoder, "encoder", "", "the `FOLDER` or hub name of the model's encoder, if it has moved since training; or laser1@LANGUAGE")
 	cmd.Flags().StringVar(&f.vectors, "vectors", "", "the `FILE` of the model's word vectors, if it has moved since training")
 	f.registerEngine(cmd)
 }

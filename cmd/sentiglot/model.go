@@ -43,7 +43,7 @@ func listModels(*cobra.Command, []string) error {
 		h, _ := model.Peek(name)
 		fmt.Fprintf(&list, "%s\tready, on %s\n", name, cmp.Or(h.Encoder.Name, "no encoder"))
 	}
-	for _, entry := range cached {
+	for _, entry := range append(cached, model.DownloadedLASER(model.DefaultCache())...) {
 		fmt.Fprintf(&list, "%s\tdownloaded, %d MB\n", entry.Repo, entry.Bytes/1e6)
 	}
 	_, err = io.WriteString(stdout(), list.String())

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/sentiglot/sentiglot/internal/encoder/laser"
+	"github.com/sentiglot/sentiglot/internal/hub"
 	"github.com/sentiglot/sentiglot/internal/weights"
 )
 
@@ -85,17 +87,27 @@ func openLASER(ctx context.Context, m *Model, name string) (_ Encoder, err error
 }
 
 func downloadLASER(ctx context.Context, name string, o Options) (checkpoint string, _ error) {
-	if o.Cache == "" {
-		return "", errors.New("there is no cache folder to download it to; set SENTIGLOT_CACHE")
+	where, folder := publishedLASER[name], filepath.Join(o.Cache, name)
+	if o.Cache == "" || os.MkdirAll(folder, 0o700) != nil {
+		return "", errors.New("there is nowhere to download it to; set SENTIGLOT_CACHE to a folder that you can write to")
 	}
 	server := strings.TrimRight(cmp.Or(os.Getenv("SENTIGLOT_LASER_ENDPOINT"), "https://dl.fbaipublicfiles.com"), "/")
-	where, folder := publishedLASER[name], filepath.Join(o.Cache, name)
 	for _, file := range where.files {
 		if err := o.Hub.Download(ctx, server+"/"+where.folder+"/"+file, filepath.Join(folder, file), o.Refresh); err != nil {
 			return "", fmt.Errorf("%w\nor name a folder that holds %s", err, strings.Join(where.files, ", "))
 		}
 	}
 	return filepath.Join(folder, where.files[0]), nil
+}
+
+// DownloadedLASER returns the versions of LASER in a cache folder.
+func DownloadedLASER(cache string) (entries []hub.Entry) {
+	for _, name := range slices.Sorted(maps.Keys(publishedLASER)) {
+		if info, err := os.Stat(filepath.Join(cache, name, publishedLASER[name].files[0])); err == nil {
+			entries = append(entries, hub.Entry{Repo: name, Bytes: info.Size()})
+		}
+	}
+	return entries
 }
 
 // checkpointIn returns a folder's .pt file, or "" if it has none or is for transformers.
