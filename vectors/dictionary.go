@@ -90,7 +90,11 @@ func (s *Space) lookUp(words []string) (found [][]float32, listed []bool) {
 		if place >= 0 {
 			word = s.words[place]
 		}
-		if !s.Vector(vector, word) {
+		build := s.Vector
+		if s.pieces != nil && !strings.HasPrefix(word, "▁") { // the word, and not a piece that is spelled like it
+			build = s.Mean
+		}
+		if !build(vector, word) {
 			vector = nil
 		}
 		found, listed = append(found, vector), append(listed, place >= 0)

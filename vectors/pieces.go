@@ -78,10 +78,12 @@ func (s *Space) findPieces(path string) error {
 			return fmt.Errorf("%s needs its tokenizer, %s, in the same folder", path, filepath.Base(name))
 		}
 	}
-	switch {
-	case errors.Is(err, fs.ErrNotExist): // as after aligning. The order of the rows is that of the merges.
-		return s.setPieces(wordvec.PieceModel(s.words))
-	case err == nil:
+	if errors.Is(err, fs.ErrNotExist) { // as after aligning. The order of the rows is that of the merges.
+		name, model, err = path, wordvec.PieceModel(s.words), nil
+	} else {
+		s.files = append(s.files, name)
+	}
+	if err == nil {
 		err = s.setPieces(model)
 	}
 	if err != nil {
@@ -92,7 +94,6 @@ func (s *Space) findPieces(path string) error {
 			return fmt.Errorf("%s is not the tokenizer of %s: they differ at piece %d, %q", name, path, i, word)
 		}
 	}
-	s.files = append(s.files, name)
 	return nil
 }
 
