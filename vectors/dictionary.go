@@ -1,6 +1,7 @@
 package vectors
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -50,8 +51,7 @@ func (d Dictionary) Known(source, target *Space) (Dictionary, error) {
 
 // Comparable returns an error unless both spaces have words, and vectors of one length.
 func (s *Space) Comparable(other *Space) error {
-	name := func(s *Space, otherwise string) string { return append(s.Files()[:len(s.files):len(s.files)], otherwise)[0] }
-	switch a, b := name(s, "the first space"), name(other, "the second"); {
+	switch a, b := cmp.Or(cmp.Or(s.Files()...), "the first space"), cmp.Or(cmp.Or(other.Files()...), "the second"); {
 	case s.dim != other.dim:
 		return fmt.Errorf("%s has %d dimensions and %s has %d; they must have the same", a, s.dim, b, other.dim)
 	case s.Len() == 0 || other.Len() == 0:
@@ -63,7 +63,6 @@ func (s *Space) Comparable(other *Space) error {
 // find returns each word's place in the vocabulary, or else that of the first
 // word that differs only in case or in how its accents are encoded, or else -1.
 func (s *Space) find(words []string) []int {
-	fold := func(word string) string { return strings.ToLower(norm.NFC.String(word)) }
 	places, missing := make([]int, len(words)), map[string][]int{}
 	for i, word := range words {
 		var ok bool
@@ -81,6 +80,8 @@ func (s *Space) find(words []string) []int {
 	}
 	return places
 }
+
+func fold(word string) string { return strings.ToLower(norm.NFC.String(word)) }
 
 // lookUp returns the words' vectors as find sees them, or else as Vector builds
 // them, or else nil, and whether each is in the vocabulary.

@@ -27,8 +27,9 @@ func ReadDictionary(ctx context.Context, path string) (d Dictionary, _ error) {
 	}
 	headings := []string{"source target", "src tgt", "src trg", "word translation", "word1 word2"}
 	for i, line := range lines {
-		if i > 0 || !slices.Contains(headings, strings.ToLower(line.cells[0]+" "+line.cells[1])) {
-			d = append(d, Pair{line.cells[0], line.cells[1]})
+		pair := Pair{line.cells[0], line.cells[1]}
+		if pair.Target != "" && (i > 0 || !slices.Contains(headings, strings.ToLower(pair.Source+" "+pair.Target))) {
+			d = append(d, pair)
 		}
 	}
 	return d, nil
@@ -62,8 +63,10 @@ func parseScore(cell string) (float64, bool) {
 	return score, err == nil && !math.IsNaN(score) && !math.IsInf(score, 0)
 }
 
-// largestList is about a hundred times the largest of MUSE's dictionaries.
-const largestList = 256 << 20
+const (
+	largestList = 256 << 20 // about a hundred times the largest of MUSE's dictionaries
+	widestList  = 40        // a file with more columns is likely one of vectors
+)
 
 type listLine struct {
 	number int
@@ -72,7 +75,7 @@ type listLine struct {
 
 // readList returns the lines of a small table, from the first that has the
 // usual number of cells, which must be at least columns. A later line has that
-// number too: it is filled with empty cells, or has its surplus in the last.
+// number too, or more: a short one is filled with empty cells.
 func readList(ctx context.Context, path string, columns int) (list []listLine, _ error) {
 	lines, err := readLines(ctx, path)
 	if err != nil {
@@ -80,7 +83,7 @@ func readList(ctx context.Context, path string, columns int) (list []listLine, _
 	}
 	separator, width := listLayout(lines, columns)
 	if width == 0 {
-		return nil, fmt.Errorf("its lines do not have %d columns; put a tab or a space between them", columns)
+		return nil, fmt.Errorf("it is not a list of %d columns, with a tab or a space between them", columns)
 	}
 	for i, line := range lines {
 		if !utf8.ValidString(line) {
@@ -93,12 +96,35 @@ func readList(ctx context.Context, path string, columns int) (list []listLine, _
 		switch {
 		case len(cells) == 0 || list == nil && len(cells) != width:
 			continue
-		case len(cells) > width && separator == ' ':
+		case len(cells) > width && separator == ' ': // a phrase, which must not pass for its first word
 			cells[width-1] = strings.Join(cells[width-1:], " ")
 		}
 		list = append(list, listLine{i + 1, append(cells, make([]string, max(0, width-len(cells)))...)})
 	}
+	for column := min(width, columns+1) - 1; column >= 0 && width > columns; column-- {
+		if isFiller(list, column) {
+			for i := range list {
+				list[i].cells = slices.Delete(list[i].cells, column, column+1)
+			}
+			width--
+		}
+	}
 	return list, nil
+}
+
+// isFiller reports whether a column, below a possible header, is empty, or is
+// the first and numbers the rows.
+func isFiller(list []listLine, column int) bool {
+	if len(list) < 2 {
+		return false
+	}
+	start, err := strconv.Atoi(list[1].cells[column])
+	for i, line := range list[1:] {
+		if cell := line.cells[column]; cell != "" && (column > 0 || err != nil || cell != strconv.Itoa(start+i)) {
+			return false
+		}
+	}
+	return true
 }
 
 func readLines(ctx context.Context, path string) ([]string, error) {
@@ -135,7 +161,7 @@ func listLayout(lines []string, columns int) (separator rune, width int) {
 				continue
 			}
 			filled++
-			if n := len(splitCells(line, separator)); n >= columns {
+			if n := len(splitCells(line, separator)); n >= columns && n <= widestList {
 				split++
 				if widths[n]++; widths[n] >= widths[width] {
 					width = n
@@ -155,7 +181,7 @@ func splitCells(line string, separator rune) []string {
 	if separator == ' ' {
 		return strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
 	}
-	cells := strings.Split(line, string(separator))
+	cells := strings.Split(strings.ReplaceAll(line, " ||| ", "|"), string(separator)) // as word aligners write it
 	if strings.Contains(line, `"`) {
 		r := csv.NewReader(strings.NewReader(line))
 		r.Comma, r.TrimLeadingSpace = separator, separator != '\t'

@@ -62,8 +62,14 @@ func ScoreTranslation(ctx context.Context, source, target *Space, d Dictionary, 
 		}
 		return float64(right) / float64(len(words))
 	}
-	listed, _ := d.bySource()
-	return TranslationScores{within(1), within(5), within(10), len(words), len(listed)}, nil
+	untested := map[string]bool{}
+	for _, pair := range d {
+		untested[fold(pair.Source)] = true
+	}
+	for _, word := range words {
+		delete(untested, fold(word))
+	}
+	return TranslationScores{within(1), within(5), within(10), len(words), len(words) + len(untested)}, nil
 }
 
 func (d Dictionary) bySource() (words []string, translations map[string]map[string]bool) {
