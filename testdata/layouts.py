@@ -67,7 +67,7 @@ def safetensors(dtype=torch.float32, **options):
     return lambda net, folder: net.to(dtype).save_pretrained(folder, **options)
 
 
-wide = dict(hidden_size=1024, intermediate_size=4096, num_attention_heads=16, num_hidden_layers=1, initializer_range=0.02)
+wide = {"hidden_size": 1024, "intermediate_size": 4096, "num_attention_heads": 16, "num_hidden_layers": 1, "initializer_range": 0.02}
 layouts = {
     "legacy pickle, gamma and beta, transposed, vocab.txt": ("bert", vocab_txt, pickled(from_tensorflow, _use_new_zipfile_serialization=False), {}),
     "zip pickle, sentencepiece": ("xlm-roberta", sentencepiece, pickled(), {}),
@@ -81,7 +81,7 @@ for name, (kind, tokenizer, save, changes) in layouts.items():
     folder = root / name
     folder.mkdir()
     tokenizer(folder)
-    sizes = dict(hidden_size=32, intermediate_size=64, num_attention_heads=2, num_hidden_layers=2, initializer_range=0.2) | changes
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2, "num_hidden_layers": 2, "initializer_range": 0.2} | changes
     config = transformers.AutoConfig.for_model(kind, vocab_size=2100, num_labels=3, **sizes)
     torch.manual_seed(1)
     net = transformers.AutoModelForSequenceClassification.from_config(config)

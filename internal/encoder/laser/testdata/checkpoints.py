@@ -15,10 +15,10 @@ import torch
 
 def checkpoint(pieces, width, units, layers):
     """As after training on a GPU, the LSTM's tensors share one storage."""
-    params = dict(
-        num_embeddings=len(pieces), padding_idx=1, embed_dim=width, hidden_size=units, num_layers=layers,
-        bidirectional=True, left_pad=True, padding_value=0.0,
-    )
+    params = {
+        "num_embeddings": len(pieces), "padding_idx": 1, "embed_dim": width, "hidden_size": units, "num_layers": layers,
+        "bidirectional": True, "left_pad": True, "padding_value": 0.0,
+    }
     lstm = torch.nn.LSTM(width, units, layers, bidirectional=True, device="meta").state_dict(prefix="lstm.")
     sizes = [tensor.numel() for tensor in lstm.values()]
     flat = torch.empty(sum(sizes)).uniform_(-0.11, 0.11)  # At PyTorch's own scale, texts hardly differ by the top layer.

@@ -16,14 +16,14 @@ import torch
 
 # The two packages need different releases of sacremoses.
 sys.path.insert(0, str(Path(find_spec("laserembeddings").origin).parents[1] / "older"))
-from laserembeddings import Laser  # noqa: E402
+from laserembeddings import Laser
 
 del sys.path[0]
 older = {name: sys.modules.pop(name) for name in list(sys.modules) if name.startswith("sacremoses")}
 # Only LASER3 and downloads use these.
-for name in "requests fairseq.data.dictionary fairseq.models.transformer fairseq.modules".split():
+for name in ["requests", "fairseq.data.dictionary", "fairseq.models.transformer", "fairseq.modules"]:
     sys.modules[name] = MagicMock(TransformerEncoder=object)
-from laser_encoders.models import SentenceEncoder  # noqa: E402
+from laser_encoders.models import SentenceEncoder
 
 sys.modules.update(older)  # which finds its data by that name
 logging.disable()
