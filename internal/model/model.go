@@ -214,7 +214,11 @@ var ErrNoHead = errors.New("an encoder with no head that picks one label for a t
 
 // NoHead returns ErrNoHead, with the remedy.
 func (m *Model) NoHead() error {
-	return fmt.Errorf("%s is %w\ntrain one: sentiglot train labelled.csv --encoder %[1]s -o my.model", m.Name, ErrNoHead)
+	recipe := ""
+	if m.BERT() == nil {
+		recipe = " --recipe head"
+	}
+	return fmt.Errorf("%s is %w\ntrain one: sentiglot train labelled.csv --encoder %[1]s%[3]s -o my.model", m.Name, ErrNoHead, recipe)
 }
 
 // NotAt returns an error if writing to path would replace what the model is read from.

@@ -26,7 +26,7 @@ const endOfWord = "</w>"
 // ReadFastBPE takes the codes, whose lines are "left right count", and the
 // vocabulary, whose lines are "piece count".
 func ReadFastBPE(codes, vocabulary string) (*FastBPE, error) {
-	lines := strings.Count(codes, "\n") + 1
+	lines := strings.Count(codes, "\n") + strings.Count(codes, "\r") + 1
 	if lines >= maxValue {
 		return nil, fmt.Errorf("there are %d BPE codes, which is too many", lines)
 	}
@@ -57,10 +57,11 @@ func ReadFastBPE(codes, vocabulary string) (*FastBPE, error) {
 // eachLine calls visit with the number, from 1, and the fields of each line that has any.
 func eachLine(what, text string, count int, visit func(number int, fields []string)) error {
 	number, empty := 0, true
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
+	for line := range strings.Lines(text) {
 		number++
 		// Pieces may hold other white space.
-		fields := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\r' || r == '\n' })
+		fields := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\n' })
 		if len(fields) == 0 {
 			continue
 		} else if len(fields) != count {
