@@ -24,6 +24,8 @@ require github.com/blevesearch/snowballstem v0.9.0
 
 require gonum.org/v1/gonum v0.17.0
 
+require github.com/pelletier/go-toml/v2 v2.4.3 // indirect
+
 require (
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect

@@ -199,6 +199,13 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 	return report, nil
 }
 
+// Check returns the error that Train would give for the settings, whatever the examples.
+func (t Training) Check() error {
+	t.Recipe = cmp.Or(t.Recipe, model.Finetune)
+	_, err := t.check()
+	return err
+}
+
 func (t *Training) check() (recipe.Recipe, error) {
 	const maxRank, maxEpochs = 1024, 1_000_000
 	how, ok := recipe.All[t.Recipe]

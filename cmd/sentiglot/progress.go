@@ -78,3 +78,18 @@ func downloadProgress() func(file string, done, total int64) {
 		bars[file](int(done/1e6), float64(done)/float64(total))
 	}
 }
+
+// newStatus returns a function that redraws a line on a terminal, and adds one to a log now and then.
+func newStatus() func(string) {
+	show, every := setStatus, 200*time.Millisecond
+	if !isTerminal(os.Stderr) {
+		show, every = func(line string) { notef("%s", line) }, 30*time.Second
+	}
+	var shown time.Time
+	return func(line string) {
+		if time.Since(shown) > every {
+			shown = time.Now()
+			show(oneLine(line))
+		}
+	}
+}

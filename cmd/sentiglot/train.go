@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -174,21 +173,15 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	return err
 }
 
-// trainingProgress redraws a line on a terminal, and adds one to a log now and then.
 func trainingProgress() func(sentiglot.Progress) {
-	encoding, show, every := newProgress("encoding", "rows"), setStatus, 200*time.Millisecond
-	if !isTerminal(os.Stderr) {
-		show, every = func(line string) { notef("%s", line) }, 30*time.Second
-	}
-	var shown time.Time
+	encoding, show := newProgress("encoding", "rows"), newStatus()
 	return func(p sentiglot.Progress) {
 		switch {
 		case p.Note != "":
 			notef("%s", p.Note)
 		case p.Part == "encoding":
 			encoding(p.Step, float64(p.Step)/float64(p.Steps))
-		case p.Loss > 0 && time.Since(shown) > every: // An svm has none.
-			shown = time.Now()
+		case p.Loss > 0: // An svm has none.
 			show(fmt.Sprintf("%s: step %d of %d, loss %.3f, %.0f rows a second, %s left", p.Part, p.Step, p.Steps, p.Loss, p.PerSecond, p.Left.Round(time.Second)))
 		}
 	}

@@ -2,9 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,8 +12,6 @@ import (
 
 	"github.com/sentiglot/sentiglot/internal/atomicfile"
 	"github.com/sentiglot/sentiglot/internal/prepare"
-	"github.com/sentiglot/sentiglot/internal/scoring"
-	"github.com/sentiglot/sentiglot/table"
 	"github.com/sentiglot/sentiglot/vectors"
 )
 
@@ -113,7 +108,7 @@ func (f *vectorsTrainFlags) run(cmd *cobra.Command, paths []string) error {
 	trial.Discard()
 
 	in.Progress, f.Progress = newProgress("reading", "texts"), newProgress("training", unit)
-	space, err := vectors.Train(ctx, preparedTexts(ctx, in, preparation), f.Training)
+	space, err := vectors.Train(ctx, in.Prepared(ctx, preparation), f.Training)
 	if err != nil {
 		return err
 	}
@@ -122,26 +117,4 @@ func (f *vectorsTrainFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	notef("wrote %s: %d vectors of %d dimensions, in %s", f.output, space.Len(), space.Dim(), time.Since(began).Round(100*time.Millisecond))
 	return nil
-}
-
-func preparedTexts(ctx context.Context, in *scoring.Input, preparation func(string) string) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		stopped := errors.New("no more texts are wanted")
-		err := scoring.Each(ctx, in, 0, func(_ context.Context, texts []string) ([]string, error) {
-			for i, text := range texts {
-				texts[i] = preparation(text)
-			}
-			return texts, nil
-		}, func(_ []table.Row, texts []string) error {
-			for _, text := range texts {
-				if !yield(text, nil) {
-					return stopped
-				}
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, stopped) {
-			yield("", err)
-		}
-	}
 }

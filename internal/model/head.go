@@ -34,6 +34,13 @@ func (m *Model) ApplyHead(p nn.Pass, x nn.Tensor) nn.Tensor {
 	return m.Linear.Forward(p, x)
 }
 
+// HeadOn returns the head alone, on a table of sentence vectors: a text's one token is its row there.
+func (m *Model) HeadOn(vectors []float32) *nn.Network {
+	width := m.Embed().Outputs
+	table := &nn.Embedding{Word: &nn.Param{Rows: len(vectors) / width, Cols: width, Values: nn.Floats(vectors)}}
+	return &nn.Network{Outputs: len(m.Labels), Forward: func(p nn.Pass) nn.Tensor { return m.ApplyHead(p, p.Embed(table)) }}
+}
+
 // Embed returns the network from tokens to sentence vectors.
 func (m *Model) Embed() *nn.Network { return m.Encoder.Embed() }
 

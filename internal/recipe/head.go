@@ -62,9 +62,8 @@ func head(ctx context.Context, s Start) (l train.Learner, finish func() error, e
 		}
 	}
 
-	table := &nn.Embedding{Word: &nn.Param{Rows: len(rows), Cols: width, Values: nn.Floats(vectors)}}
-	l.Net = &nn.Network{Outputs: len(m.Labels), Forward: func(p nn.Pass) nn.Tensor { return m.ApplyHead(p, p.Embed(table)) }}
-	learnAllBut(l.Net, table.Word)
+	l.Net = m.HeadOn(vectors)
+	learnAllBut(l.Net, nn.Trace(l.Net).Embeddings[0].Word)
 	l.Trainer, err = cpu.NewTrainer(cpu.Settings{Path: s.Device.Path, Type: kernel.F32, Threads: 1}, l.Net)
 	// The first layer takes the standardisation over, and so works on plain vectors.
 	return l, func() error { return absorb(first, scale, mean, -scale) }, err
