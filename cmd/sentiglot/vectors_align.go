@@ -155,7 +155,7 @@ func (f *alignFlags) report(result *align.Result) error {
 	basis := ""
 	switch e := result.Evidence; {
 	case e != nil && !e.Sound:
-		notef("the alignment may be wrong, as its matches keep only %.0f%% of their neighbours; check it with \"vectors eval\"", 100*e.Neighbors)
+		notef("the alignment may be wrong, as its matches score only %.2f for structure; check it with \"vectors eval\"", e.Structure)
 	case f.Dictionary != nil:
 		basis = fmt.Sprintf(", from %d known pairs of %d", result.Pairs, len(f.Dictionary))
 	case result.Pairs > 0:

@@ -26,22 +26,21 @@ type layer struct {
 
 // An adversary is one run of the game, on one core.
 type adversary struct {
-	multiplier
+	*straightener
 	random *rand.Rand
 	x, z   matrix
 	w      matrix // the map
 
-	layers        [3]layer
-	sources       matrix // the first half of a batch, before the map
-	batch, grad   matrix
-	square, cubed matrix
+	layers      [3]layer
+	sources     matrix // the first half of a batch, before the map
+	batch, grad matrix
 }
 
 func newAdversary(path *kernel.Path, random *rand.Rand, x, z, w matrix, hidden int) *adversary {
 	d := x.Cols
 	a := &adversary{
-		multiplier: multiplier{Path: path}, random: random, x: x, z: z, w: w,
-		sources: padded(half, d), batch: padded(2*half, d), grad: padded(half, d), square: padded(d, d), cubed: padded(d, d),
+		straightener: newStraightener(path, d), random: random, x: x, z: z, w: w,
+		sources: padded(half, d), batch: padded(2*half, d), grad: padded(half, d),
 	}
 	sizes := [...]int{d, hidden, hidden, 1}
 	for i := range a.layers {
@@ -69,12 +68,8 @@ func (a *adversary) iterate(rate float32) {
 	}
 	a.draw()
 	a.trainMap(rate)
-	// W ← (1 + β)·W - β·W·Wᵀ·W draws it towards a rotation, as hard as the steps push it away.
-	beta := rate / 50
-	a.transposedTimes(a.square, matrix{}, a.w, a.w)
-	a.times(a.cubed, matrix{}, a.w, a.square)
-	a.AddScaled(a.cubed.Data, a.w.Data, -1)
-	a.AddScaled(a.w.Data, a.cubed.Data, -beta)
+	beta := rate / 50 // it is drawn back as hard as it is pushed away
+	a.step(a.w, 1+beta, beta)
 }
 
 // draw fills the batch with mapped source words and then target words.

@@ -126,8 +126,7 @@ func Align(ctx context.Context, source, target *vectors.Space, o Options) (*Resu
 		return nil, err
 	}
 	if e := result.Evidence; (j.Method == VecmapUnsupervised || j.Method == MUSEUnsupervised) && !e.Sound {
-		return result, fmt.Errorf("%w: its matches keep %.0f%% of their neighbours and lead by %.2f, where right ones reach %.0f%% and %.2f",
-			ErrFailed, 100*e.Neighbors, e.Lead, 100*soundNeighbors, soundLead)
+		return result, fmt.Errorf("%w: the matches that it found score %.2f for structure, and right ones score %.2f or more", ErrFailed, e.Structure, soundStructure)
 	}
 	return result, nil
 }

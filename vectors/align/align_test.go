@@ -141,6 +141,19 @@ func TestDegenerateSpaces(t *testing.T) {
 	}
 }
 
+func TestRoughRotation(t *testing.T) {
+	source, target, _ := languages(1, 200, 40)
+	j := must(newJob(source, target, Options{}))
+	m := j.moments(kernel.Dense(source.Matrix(0), 40), kernel.Dense(target.Matrix(0), 40), pairing{upTo(200), upTo(200)})
+	m = scaled(m, func(column int) float64 { return math.Pow(0.85, float64(column)) })
+	got, want := must(j.roughRotation(m)), must(rotation(m))
+	for i := range want.Rows {
+		if !slices.EqualFunc(got.Row(i), want.Row(i), func(a, b float32) bool { return math.Abs(float64(a-b)) < 2e-3 }) {
+			t.Fatalf("row %d is %v, want %v", i, got.Row(i), want.Row(i))
+		}
+	}
+}
+
 // Each step must move its weights by the rate times the gradient that finite differences give.
 func TestAdversaryGradients(t *testing.T) {
 	source, target, _ := languages(1, 50, 5)

@@ -12,9 +12,11 @@ import (
 // frequent words. A search that has failed still ends with high cosines, since it
 // fits one cloud over the other, so these measure what it did not optimise.
 type Evidence struct {
-	// Sound is the verdict: neighbours are kept and matches stand out, or else
-	// many shared spellings match.
+	// Sound is the verdict: Structure or Spellings is high enough.
 	Sound bool `json:"sound"`
+	// Structure is Neighbors times Lead, the latter up to 1.5. Either alone can
+	// deceive: any map keeps neighbours in few dimensions, and has a lead in many.
+	Structure float64 `json:"structure"`
 	// Neighbors is the share, above chance, of a word's ten nearest in its own
 	// language whose matches are among the ten nearest of its match.
 	Neighbors float64 `json:"neighbors_kept"`
@@ -28,8 +30,7 @@ type Evidence struct {
 const (
 	examinedWords = 5000
 	// Each bound lies between the values of right and wrong alignments; docs/alignment.md has them.
-	soundNeighbors = 0.25
-	soundLead      = 0.5
+	soundStructure = 0.17
 	soundSpellings = 0.25
 	fewSpellings   = 20
 )
@@ -55,7 +56,8 @@ func (j *job) examine(ctx context.Context, w matrix) error {
 	if alike := j.spelledAlike(examinedWords); len(alike.source) >= fewSpellings {
 		e.Spellings = float64(len(candidate{best: best}.right(alike))) / float64(len(alike.source))
 	}
-	e.Sound = e.Neighbors >= soundNeighbors && e.Lead >= soundLead || e.Spellings >= soundSpellings
+	e.Structure = e.Neighbors * min(e.Lead, 1.5)
+	e.Sound = e.Structure >= soundStructure || e.Spellings >= soundSpellings
 	j.evidence = e
 	return nil
 }

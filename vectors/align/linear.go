@@ -181,6 +181,43 @@ func rotation(m *mat.Dense) (matrix, error) {
 	return narrow(chain(u, v.T())), nil
 }
 
+// roughRotation is rotation in float32, several times as fast, for a matrix whose
+// singular values are within a factor of a million. Smaller ones stay under 1.
+func (e engine) roughRotation(m *mat.Dense) (matrix, error) {
+	size := mat.Norm(m, 2)
+	if math.IsNaN(size) || math.IsInf(size, 0) {
+		return matrix{}, errUnsolved
+	}
+	w, s := narrow(scaled(m, func(int) float64 { return 1 / max(size, 1e-30) })), newStraightener(e.Path, m.RawMatrix().Cols)
+	// Newton and Schulz's iteration. Its first steps overshoot, to raise small values faster.
+	for step := range 22 {
+		boost := float32(1)
+		if step < 16 {
+			boost = 1.6
+		}
+		s.step(w, 1.5*boost, 0.5*boost*boost*boost)
+	}
+	return w, nil
+}
+
+// A straightener draws square matrices towards a rotation.
+type straightener struct {
+	multiplier
+	square, cubed matrix
+}
+
+func newStraightener(path *kernel.Path, dim int) *straightener {
+	return &straightener{multiplier{Path: path}, padded(dim, dim), padded(dim, dim)}
+}
+
+// step sets w to a·w - b·w·wᵀ·w.
+func (s *straightener) step(w matrix, a, b float32) {
+	s.transposedTimes(s.square, matrix{}, w, w)
+	s.times(s.cubed, matrix{}, w, s.square)
+	s.AddScaled(w.Data, w.Data, a-1)
+	s.AddScaled(w.Data, s.cubed.Data, -b)
+}
+
 // powers returns a function that raises a scatter matrix to any power. Directions
 // in which the rows hardly vary get a floor, so that a negative power is safe.
 func powers(scatter *mat.Dense) (func(exponent float64) *mat.Dense, error) {

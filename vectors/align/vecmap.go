@@ -105,7 +105,7 @@ func (j *job) selfLearn(ctx context.Context, pairs pairing) (pairing, error) {
 	var plateau plateau
 	for keep := 0.1; ; {
 		j.report("rounds")
-		w, err := rotation(j.moments(j.x, j.z, pairs))
+		w, err := j.roughRotation(j.moments(j.x, j.z, pairs))
 		if err != nil {
 			return pairs, err
 		}
