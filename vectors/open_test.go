@@ -166,6 +166,8 @@ func TestBadFiles(t *testing.T) {
 		{"2 3\na 1 2\nb 3 4\n", `line 2: "a" has 2 values where 3 are due`},
 		{"2 1\na 1 2\nb 3 4\n", `line 2: "a" has 2 values where 1 are due`},
 		{"a 1 2\n\nb 3", `line 3: "b" has 1 values`},
+		{"a 1 2\nb 3 4 c 5 6\n", `line 2: "c" is not a finite number`},
+		{"2 2\ra 1 2\rb 3 4\r", "carriage return"},
 		{"1 2\na 1 NaN\n", `line 2: "NaN" is not a finite number`},
 		{"1 2\na 1 1e39\n", `"1e39" is not a finite number`},
 		{"1 2\na 0,5 0,25\n", `"0,5" is not a finite number`},

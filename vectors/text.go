@@ -15,7 +15,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
@@ -161,12 +160,15 @@ func parseLine(values []float32, line []byte, dim int) (word []byte, _ []float32
 	if n == dim+1 && len(word) == 0 { // an indented line whose word is a number
 		return parseLine(values, bytes.TrimLeft(line, blanks), dim)
 	}
-	if n == dim {
+	if n == dim && !hasValue(word) {
 		if more, ok := appendValues(values, line[len(word):]); ok {
 			return bytes.TrimLeft(word, blanks), more, nil
 		}
 	}
-	fields := bytes.FieldsFunc(line[max(end, 0):], func(r rune) bool { return r < utf8.RuneSelf && isBlank(byte(r)) })
+	if bytes.IndexByte(line, '\r') >= 0 {
+		return nil, values, errors.New("lines end in a carriage return alone; save the file with LF or CRLF")
+	}
+	fields := splitFields(line[max(end, 0):])
 	for _, field := range fields {
 		if _, ok := appendValues(nil, field); !ok {
 			return nil, values, fmt.Errorf("%.30q is not a finite number such as -0.25", field)
@@ -175,12 +177,28 @@ func parseLine(values []float32, line []byte, dim int) (word []byte, _ []float32
 	return nil, values, fmt.Errorf("%.30q has %d values where %d are due; is the file cut off, or its first line wrong?", word, len(fields), dim)
 }
 
+func splitFields(text []byte) [][]byte {
+	return bytes.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(blanks, r) })
+}
+
+func isNumber(field []byte) bool {
+	_, err := strconv.ParseFloat(string(field), 64)
+	return !errors.Is(err, strconv.ErrSyntax)
+}
+
+// hasValue reports whether a number follows a space within a word, which is
+// then more likely two lines run together.
+func hasValue(word []byte) bool {
+	fields := splitFields(word)
+	return len(fields) > 1 && slices.ContainsFunc(fields[1:], isNumber)
+}
+
 // splitValues returns how many numbers a line ends in, and what is before them.
 // The line's first field is no value.
 func splitValues(line []byte) (word []byte, n int) {
 	for word = bytes.TrimRight(line, blanks); ; n++ {
 		start := bytes.LastIndexAny(word, " \t")
-		if _, err := strconv.ParseFloat(string(word[start+1:]), 64); start < 0 || errors.Is(err, strconv.ErrSyntax) {
+		if start < 0 || !isNumber(word[start+1:]) {
 			return word, n
 		}
 		word = bytes.TrimRight(word[:start], blanks)
@@ -235,8 +253,7 @@ func (s *Space) WriteText(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	if i := slices.IndexFunc(s.words, func(word string) bool {
-		_, n := splitValues([]byte(word))
-		return n > 0 || word != strings.Trim(word, " \t")
+		return strings.ContainsAny(word, blanks) && (hasValue([]byte(word)) || word != strings.Trim(word, blanks))
 	}); i >= 0 {
 		return fmt.Errorf("text cannot hold the word %q: where it ends would be unclear", s.words[i])
 	}
