@@ -75,7 +75,11 @@ func (s *service) send(request string) int {
 	must(0, c.SetDeadline(time.Now().Add(time.Minute)))
 	_, _ = io.WriteString(c, request) // the read fails too
 	r, err := http.ReadResponse(c.replies, nil)
-	if err != nil || r.Body.Close() != nil {
+	if err == nil {
+		_, err = io.Copy(io.Discard, r.Body)
+		r.Body.Close()
+	}
+	if err != nil {
 		c.Close()
 		return 0
 	}
@@ -83,42 +87,74 @@ func (s *service) send(request string) int {
 	return r.StatusCode
 }
 
-func predictRequest(text string) string {
-	body := `{"inputs":` + string(must(json.Marshal(text))) + "}"
-	return fmt.Sprintf("POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
+func request(path, body string) string {
+	return fmt.Sprintf("POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", path, len(body), body)
 }
 
-func (s *service) predict(text string) {
-	if status := s.send(predictRequest(text)); status != http.StatusOK {
-		log.Panicf("%q got %d", text, status)
+func jsonRequest(path, field string, value any) string {
+	return request(path, string(must(json.Marshal(map[string]any{field: value}))))
+}
+
+func predictRequest(text string) string { return jsonRequest("/predict", "inputs", text) }
+
+func (s *service) mustSend(request string) {
+	if status := s.send(request); status != http.StatusOK {
+		log.Panicf("got %d for %.300q", status, request)
 	}
 }
 
-// rate returns the texts a second of 64 clients that each send one at a time.
-func (s *service) rate(texts []string) float64 {
+// seconds returns how long 64 clients take over some requests, each sending one at a time.
+func (s *service) seconds(requests []string) float64 {
 	var next atomic.Int64
 	var clients sync.WaitGroup
 	began := time.Now()
 	for range 64 {
 		clients.Go(func() {
-			for i := next.Add(1); i <= int64(len(texts)); i = next.Add(1) {
-				s.predict(texts[i-1])
+			for i := next.Add(1); i <= int64(len(requests)); i = next.Add(1) {
+				s.mustSend(requests[i-1])
 			}
 		})
 	}
 	clients.Wait()
-	return float64(len(texts)) / time.Since(began).Seconds()
+	return time.Since(began).Seconds()
 }
 
 func serveMany() {
-	tweets := texts("umsab/*.test")
-	s, predict := serve(), command("", write("tweets.txt", tweets), len(tweets), "predict", "small", "out.csv")
-	defer s.stop()
-	var served, predicted float64
-	for range 2 {
-		served, predicted = max(served, s.rate(tweets)), max(predicted, predict.run())
+	for _, model := range []string{"small", "tiny"} {
+		tweets := texts("umsab/*.test")
+		if model == "tiny" {
+			tweets = every(4, texts("*/*"))[:100_000]
+		}
+		file := write("tweets.txt", tweets)
+		s, predict := serve("--model", model), command("", file, len(tweets), "predict", model, "out.csv")
+		var singles, lists []string
+		for _, tweet := range tweets {
+			singles = append(singles, predictRequest(tweet))
+		}
+		for some := range slices.Chunk(tweets, 32) {
+			lists = append(lists, jsonRequest("/v1/sentiment", "texts", some))
+		}
+		loads := []struct {
+			name     string
+			requests []string
+			best     float64
+		}{
+			{name: "64 clients, a text each", requests: singles},
+			{name: "64 clients, 32 texts each", requests: lists},
+			{name: "a file", requests: []string{request("/v1/file?name=tweets.txt", string(must(os.ReadFile(file))))}},
+		}
+		var predicted float64
+		for range 2 {
+			predicted = max(predicted, predict.run())
+			for i, load := range loads {
+				loads[i].best = max(load.best, float64(len(tweets))/s.seconds(load.requests))
+			}
+		}
+		s.stop()
+		for _, load := range loads {
+			report(model+", serve, "+load.name, "texts/s", load.best, predicted, "sentiglot predict", load.best/predicted)
+		}
 	}
-	report("small, serve, 64 clients", "texts/s", served, predicted, "sentiglot predict", served/predicted)
 }
 
 func serveLone() {
@@ -136,15 +172,15 @@ func serveLone() {
 			called = append(called, timed(func() { must(model.Predict(context.Background(), tweets[i:i+1])) }))
 		}
 		for _, tweet := range tweets {
-			served = append(served, timed(func() { s.predict(tweet) }))
+			served = append(served, timed(func() { s.mustSend(predictRequest(tweet)) }))
 			extra = append(extra, served[len(served)-1]-called[len(served)-1])
 		}
 	}
 	ms := func(times []time.Duration, share float64) float64 {
 		return 1000 * slices.Sorted(slices.Values(times))[int(share*float64(len(times)))].Seconds()
 	}
-	fmt.Printf("small, serve, a lone request: median %.2f ms, and %.2f ms in the library; for the same text %.2f ms more, and %.2f ms at the 95th percentile\n",
-		ms(served, 0.5), ms(called, 0.5), ms(extra, 0.5), ms(extra, 0.95))
+	fmt.Printf("small, serve, a lone request: median %.2f ms against %.2f in the library, 95th percentile %.2f against %.2f; median extra for a text %.2f\n",
+		ms(served, 0.5), ms(called, 0.5), ms(served, 0.95), ms(called, 0.95), ms(extra, 0.5))
 }
 
 // overload sends unique texts for ten minutes, at twice the rate that the server
@@ -153,7 +189,7 @@ func serveLone() {
 func overload() {
 	tweets, s := texts("umsab/*.test"), serve("--threads", "1")
 	defer s.stop()
-	capacity := s.rate(every(4, tweets))
+	capacity := 1000 / s.seconds(slices.Repeat([]string{predictRequest(tweets[0])}, 1000))
 	var mu sync.Mutex
 	var requests sync.WaitGroup
 	statuses, sent, answered := map[int]int{}, 0, 0

@@ -11,8 +11,8 @@ import (
 )
 
 // Short requests share batches. A long one is a batch of its own, and runs in a
-// lane beside them: the model takes turns among its callers every few
-// milliseconds, so a book holds up no tweet.
+// lane beside them: the model takes turns among its callers, a window of tokens
+// at a time, so no tweet waits for the end of a book.
 const (
 	shortBytes   = 8 << 10
 	placeBytes   = 1 << 10 // of a short request, for each place that it takes
@@ -109,12 +109,17 @@ func newBatcher[T any](name string, compute computation[T], threads int, m *metr
 func (b *batcher[T]) join(ctx context.Context, texts []string) (_ []T, began time.Time, _ error) {
 	c := &call[T]{texts: texts, done: make(chan error, 1)}
 	b.mu.Lock()
+	if b.running < batchesAtOnce { // so nothing waits, and no other goroutine need wake
+		b.running++
+		b.mu.Unlock()
+		b.run([]*call[T]{c})
+		if calls := b.next(); calls != nil {
+			go b.work(calls)
+		}
+		return c.results, c.began, <-c.done
+	}
 	b.waiting = append(b.waiting, c)
 	b.metrics.queueSize.Add(float64(len(texts)))
-	if b.running < batchesAtOnce {
-		b.running++
-		go b.work()
-	}
 	b.mu.Unlock()
 
 	select {
@@ -131,33 +136,40 @@ func (b *batcher[T]) join(ctx context.Context, texts []string) (_ []T, began tim
 	}
 }
 
-func (b *batcher[T]) work() {
-	for calls, texts := b.next(); calls != nil; calls, texts = b.next() {
-		b.metrics.batchSize.Observe(float64(len(texts)))
-		began := time.Now()
-		// A batch is short, and does not stop for one of its clients.
-		results, err := b.compute(context.Background(), texts)
-		for _, c := range calls {
-			if c.began = began; err == nil {
-				c.results, results = results[:len(c.texts)], results[len(c.texts):]
-			}
-			c.done <- err
+func (b *batcher[T]) work(calls []*call[T]) {
+	for ; calls != nil; calls = b.next() {
+		b.run(calls)
+	}
+}
+
+// run computes a batch, which is short and does not stop for one of its clients.
+func (b *batcher[T]) run(calls []*call[T]) {
+	var texts []string
+	for _, c := range calls {
+		texts = append(texts, c.texts...)
+	}
+	b.metrics.batchSize.Observe(float64(len(texts)))
+	began := time.Now()
+	results, err := b.compute(context.Background(), texts)
+	for _, c := range calls {
+		if c.began = began; err == nil {
+			c.results, results = results[:len(c.texts)], results[len(c.texts):]
 		}
+		c.done <- err
 	}
 }
 
 // next takes a batch, or retires the worker if nothing waits.
-func (b *batcher[T]) next() (calls []*call[T], texts []string) {
+func (b *batcher[T]) next() (calls []*call[T]) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for size := 0; size < b.most && len(calls) < len(b.waiting); {
 		c := b.waiting[len(calls)]
-		calls, texts, size = append(calls, c), append(texts, c.texts...), size+weight(c.texts)
+		calls, size = append(calls, c), size+weight(c.texts)
+		b.metrics.queueSize.Sub(float64(len(c.texts)))
 	}
-	b.waiting = slices.Delete(b.waiting, 0, len(calls))
-	b.metrics.queueSize.Sub(float64(len(texts)))
-	if calls == nil {
+	if b.waiting = slices.Delete(b.waiting, 0, len(calls)); calls == nil {
 		b.running--
 	}
-	return calls, texts
+	return calls
 }

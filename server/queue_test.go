@@ -145,10 +145,15 @@ func TestAClientThatStopsReadingLosesItsPlace(t *testing.T) {
 }
 
 func TestBodiesInMemoryAreBounded(t *testing.T) {
-	f := start(t, Options{MaxBodyBytes: 100, MaxFileBytes: 100})
-	const room = 2 * (longRequests + filesAtOnce) * 100
-	for range room/99 + 1 {
-		f.begin("/predict", 100, strings.Repeat(" ", 99))
+	f := start(t, Options{})
+	const small, left = `{"inputs":"a"}`, 1000
+	for size := int64(1 << 40); size > 0; size /= 2 {
+		f.bodies.TryAcquire(size) // as other uploads would
 	}
-	f.until(`te_request_failure{err="overloaded"} 1`)
+	f.expect(f.post("/predict", small), 200, "")
+	f.bodies.Release(left)
+	f.expect(f.post("/predict", small+strings.Repeat(" ", freeBytes+left)), 429, "")
+	for range 2 { // which gives back what it took
+		f.expect(f.post("/predict", small+strings.Repeat(" ", freeBytes+left-len(small))), 200, "")
+	}
 }

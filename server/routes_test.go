@@ -87,6 +87,16 @@ func TestEmbed(t *testing.T) {
 	}
 }
 
+func TestAModelWithNoTokensOrVectors(t *testing.T) {
+	f := startWith(t, "tiny", Options{})
+	long := strings.Repeat("good day ", 500)
+	f.agree(parse[[]prediction](t, f.post("/predict", `{"truncate":false,"inputs":"`+long+`"}`)), long)
+	f.expect(f.post("/embed", `{"inputs":"a"}`), 424, "not an embedding model")
+	if strings.Contains(f.get("/openapi.json").body, `"/embed":`) {
+		t.Error("the document offers /embed")
+	}
+}
+
 func TestSentiment(t *testing.T) {
 	f := start(t, Options{})
 	type results struct{ Results []sentiment }

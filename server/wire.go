@@ -71,7 +71,7 @@ func (u *upload) Read(p []byte) (int, error) {
 	switch {
 	case u.size+int64(n) > u.limit:
 		return 0, tooLarge(u.limit)
-	case !u.bodies.TryAcquire(int64(n)):
+	case !u.bodies.TryAcquire(charge(u.size+int64(n)) - charge(u.size)):
 		return 0, errOverloaded
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		err = refuse(http.StatusRequestTimeout, "the request stalled after %d bytes of its body", u.size+int64(n))
@@ -81,6 +81,12 @@ func (u *upload) Read(p []byte) (int, error) {
 	u.size += int64(n)
 	return n, err
 }
+
+// charge is what a body takes of the server's room for them. A small one costs
+// no more than its connection, and must not be kept out by large ones.
+func charge(size int64) int64 { return max(0, size-freeBytes) }
+
+const freeBytes = 16 << 10
 
 func tooLarge(limit int64) error {
 	return refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes", limit)
@@ -93,7 +99,7 @@ func (s *server) withBody(w http.ResponseWriter, r *http.Request, limit int64, u
 		return tooLarge(limit)
 	}
 	u := &upload{server: s, body: r.Body, conn: http.NewResponseController(w), began: time.Now(), limit: limit}
-	defer func() { s.bodies.Release(u.size) }()
+	defer func() { s.bodies.Release(charge(u.size)) }()
 	body, err := io.ReadAll(u)
 	if err != nil {
 		w.Header().Set("Connection", "close")
