@@ -27,7 +27,7 @@ import (
 )
 
 func init() {
-	sections = append(sections, []section{{"serve", serveMany}, {"serve-lone", serveLone}, {"overload", overload}}...)
+	sections = append(sections, []section{{"serve", serveSmall}, {"serve-ngram", serveNgram}, {"serve-lone", serveLone}, {"overload", overload}}...)
 }
 
 // A service is a running sentiglot serve. Its clients share its cores, so they
@@ -119,41 +119,44 @@ func (s *service) seconds(requests []string) float64 {
 	return time.Since(began).Seconds()
 }
 
-func serveMany() {
-	for _, model := range []string{"small", "tiny"} {
-		tweets := texts("umsab/*.test")
-		if model == "tiny" {
-			tweets = every(4, texts("*/*"))[:100_000]
+func serveSmall() { serveMany("small", texts("umsab/*.test")) }
+
+// serveNgram has a model that costs less than HTTP does.
+func serveNgram() {
+	model := filepath.Join(work, "ngram")
+	ours("train", write("train.tsv", append([]string{"label\ttext"}, rows("umsab/*.train")...)), "--quotes", "no", "--recipe", "ngram", "-o", model)
+	serveMany(model, every(2, texts("*/*"))[:100_000])
+}
+
+func serveMany(model string, tweets []string) {
+	file := write("tweets.txt", tweets)
+	s, predict := serve("--model", model), command("", file, len(tweets), "predict", model, "out.csv")
+	var singles, lists []string
+	for _, tweet := range tweets {
+		singles = append(singles, predictRequest(tweet))
+	}
+	for some := range slices.Chunk(tweets, 32) {
+		lists = append(lists, jsonRequest("/v1/sentiment", "texts", some))
+	}
+	loads := []struct {
+		name     string
+		requests []string
+		best     float64
+	}{
+		{name: "64 clients, a text each", requests: singles},
+		{name: "64 clients, 32 texts each", requests: lists},
+		{name: "a file", requests: []string{request("/v1/file?name=tweets.txt", string(must(os.ReadFile(file))))}},
+	}
+	var predicted float64
+	for range 2 {
+		predicted = max(predicted, predict.run())
+		for i, load := range loads {
+			loads[i].best = max(load.best, float64(len(tweets))/s.seconds(load.requests))
 		}
-		file := write("tweets.txt", tweets)
-		s, predict := serve("--model", model), command("", file, len(tweets), "predict", model, "out.csv")
-		var singles, lists []string
-		for _, tweet := range tweets {
-			singles = append(singles, predictRequest(tweet))
-		}
-		for some := range slices.Chunk(tweets, 32) {
-			lists = append(lists, jsonRequest("/v1/sentiment", "texts", some))
-		}
-		loads := []struct {
-			name     string
-			requests []string
-			best     float64
-		}{
-			{name: "64 clients, a text each", requests: singles},
-			{name: "64 clients, 32 texts each", requests: lists},
-			{name: "a file", requests: []string{request("/v1/file?name=tweets.txt", string(must(os.ReadFile(file))))}},
-		}
-		var predicted float64
-		for range 2 {
-			predicted = max(predicted, predict.run())
-			for i, load := range loads {
-				loads[i].best = max(load.best, float64(len(tweets))/s.seconds(load.requests))
-			}
-		}
-		s.stop()
-		for _, load := range loads {
-			report(model+", serve, "+load.name, "texts/s", load.best, predicted, "sentiglot predict", load.best/predicted)
-		}
+	}
+	s.stop()
+	for _, load := range loads {
+		report(filepath.Base(model)+", serve, "+load.name, "texts/s", load.best, predicted, "sentiglot predict", load.best/predicted)
 	}
 }
 

@@ -133,7 +133,10 @@ func (f *fixture) begin(path string, size int, part string) net.Conn {
 }
 
 func responseOn(conn net.Conn) response {
-	r := must(http.ReadResponse(bufio.NewReader(conn), nil))
+	r, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	if err != nil {
+		return response{body: err.Error()}
+	}
 	defer r.Body.Close()
 	return response{r.StatusCode, r.Header, string(must(io.ReadAll(r.Body)))}
 }

@@ -3,11 +3,13 @@ package server
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"math"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -88,7 +90,13 @@ func TestEmbed(t *testing.T) {
 }
 
 func TestAModelWithNoTokensOrVectors(t *testing.T) {
-	f := startWith(t, "tiny", Options{})
+	var examples []sentiglot.Example
+	for i := range 20 {
+		examples = append(examples, sentiglot.Example{Text: fmt.Sprint("good ", i), Label: "positive"}, sentiglot.Example{Text: fmt.Sprint("bad ", i), Label: "negative"})
+	}
+	path := filepath.Join(t.TempDir(), "a.model")
+	must(sentiglot.Train(t.Context(), path, sentiglot.Training{Recipe: "ngram", Examples: examples}, sentiglot.WithThreads(1)))
+	f := startWith(t, path, Options{})
 	long := strings.Repeat("good day ", 500)
 	f.agree(parse[[]prediction](t, f.post("/predict", `{"truncate":false,"inputs":"`+long+`"}`)), long)
 	f.expect(f.post("/embed", `{"inputs":"a"}`), 424, "not an embedding model")

@@ -75,7 +75,7 @@ func (u *upload) Read(p []byte) (int, error) {
 		return 0, errOverloaded
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		err = refuse(http.StatusRequestTimeout, "the request stalled after %d bytes of its body", u.size+int64(n))
-	case err != nil && err != io.EOF:
+	case err != nil && !errors.Is(err, io.EOF):
 		err = refuse(http.StatusBadRequest, "cannot read the body: %v", err)
 	}
 	u.size += int64(n)
