@@ -104,6 +104,11 @@ type Part struct {
 
 // Load reads the given columns of every source. A nil Column gives blanks.
 func Load(r *table.Reader, columns ...Column) ([]*Part, error) {
+	return LoadAnd(func(table.Row) {}, r, columns...)
+}
+
+// LoadAnd is Load, and also shows each whole row to visit.
+func LoadAnd(visit func(table.Row), r *table.Reader, columns ...Column) ([]*Part, error) {
 	var parts []*Part
 	var part *Part
 	var sample table.Sample
@@ -118,6 +123,7 @@ func Load(r *table.Reader, columns ...Column) ([]*Part, error) {
 			part = &Part{Source: row.Source, Values: make([][]string, len(columns))}
 			parts, sample = append(parts, part), row.Source.Sample()
 		}
+		visit(row)
 		part.Lines = append(part.Lines, row.Line)
 		for i, column := range columns {
 			value := column.Get(row)

@@ -102,3 +102,36 @@ func SamplingWeights(parts []*Part, labels int) map[*Part][]float64 {
 	}
 	return weights
 }
+
+// Beside returns the options for a file of labels that comes with a corpus.
+// What the user said of the corpus's layout need not hold for it.
+func (o Options) Beside() Options {
+	o.Options = table.Options{Labelled: true, Stdin: o.Stdin, Notify: o.Notify}
+	return o
+}
+
+// TextsBeside finds the texts in files opened by Beside's options.
+func (o Options) TextsBeside(r *table.Reader) (Column, error) {
+	return Options{}.Find(r, "", "", func(s *table.Source) (table.Field, error) {
+		if f, err := s.TextField(o.TextColumn); err == nil {
+			return f, nil
+		}
+		return s.TextField("")
+	})
+}
+
+// Hashes returns the HashText of each text in r, and of the text that each key names.
+func (o Options) Hashes(r *table.Reader) (map[uint64]bool, error) {
+	texts, err := o.TextsBeside(r)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := Load(r, texts)
+	hashes := map[uint64]bool{}
+	for _, p := range parts {
+		for row, text := range p.Values[0] {
+			hashes[HashText(text)], hashes[p.Pick(row).Text] = true, true
+		}
+	}
+	return hashes, err
+}

@@ -1,0 +1,58 @@
+package dates
+
+import (
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// zones holds hours east of UTC, for the names in RFC 822 and others that have one meaning.
+var zones = map[string]int{
+	"z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2,
+	"eet": 2, "eest": 3, "msk": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11,
+	"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
+}
+
+// months maps each month's names, and every start of three letters or more
+// that no other month shares, to its number.
+var months = sync.OnceValue(func() map[string]int {
+	numbers := map[string]int{}
+	for i, names := range []string{
+		"january januar jänner januari januarja janvier enero janeiro gennaio январь января",
+		"february februar februari februarja février fevrier febrero fevereiro febbraio февраль февраля",
+		"march märz maerz mrz maart mrt marec marca mars marzo março март марта",
+		"april aprila avril abril aprile апрель апреля",
+		"may mai mei maj maja mayo maio maggio май мая",
+		"june juni junij junija juin junio junho giugno июнь июня",
+		"july juli julij julija juillet julio julho luglio июль июля",
+		"august augustus augusti avgust avgusta août aout agosto август августа",
+		"september septembra septembre septiembre setembro settembre сентябрь сентября",
+		"october oktober oktobra octobre octubre outubro ottobre октябрь октября",
+		"november novembra novembre noviembre novembro ноябрь ноября",
+		"december dezember decembra décembre decembre diciembre dezembro dicembre декабрь декабря",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			for end := range name + " " {
+				start := name[:end]
+				if known, ok := numbers[start]; ok && known != i+1 {
+					numbers[start] = 0
+				} else if utf8.RuneCountInString(start) >= 3 {
+					numbers[start] = i + 1
+				}
+			}
+		}
+	}
+	return numbers
+})
+
+// missing reports whether a cell is how some program writes no value.
+func missing(text string) bool {
+	if len(text) > 4 {
+		return false
+	}
+	switch strings.ToLower(text) {
+	case "", "-", "0", "na", "n/a", "#n/a", "nan", "nat", "null", "none", `\n`:
+		return true
+	}
+	return false
+}
