@@ -12,7 +12,11 @@ import (
 	"strconv"
 )
 
-func init() { sections = append(sections, section{"pick", pickStudy}) }
+func init() {
+	sections = append(sections,
+		section{"pick-head", func() { pickStudy("--recipe", "head") }},
+		section{"pick-finetune", func() { pickStudy("--epochs", "3") }})
+}
 
 // sampled writes n of a corpus's rows, starting at from in the seed's order.
 func sampled(name, corpus string, seed, from, n int) string {
@@ -21,9 +25,9 @@ func sampled(name, corpus string, seed, from, n int) string {
 	return write(name, slices.Concat([]string{"label\ttext"}, all[from:from+n]))
 }
 
-// pickStudy fine-tunes small on 300 picked rows and on 300 random ones from the
+// pickStudy trains small on 300 picked rows and on 300 random ones from the
 // same pool, and compares their macro-F1 on a test split.
-func pickStudy() {
+func pickStudy(recipe ...string) {
 	const pool, dev, test = 2000, 60, 1000
 	picked, model := filepath.Join(work, "picked.tsv"), filepath.Join(work, "picked.model")
 	plainly := func(args ...string) timing { return ours(append(args, "--quotes", "no", "--threads", "1")...) }
@@ -38,7 +42,7 @@ func pickStudy() {
 			f1 := func(random bool) float64 {
 				defer os.Remove(picked)
 				plainly("pick", poolFile, "-n", "300", "--for", "training", "--seed", strconv.Itoa(seed), fmt.Sprint("--random=", random), "-o", picked)
-				plainly("train", picked, "--dev", devFile, "--epochs", "3", "--seed", strconv.Itoa(seed), "-o", model)
+				plainly(append([]string{"train", picked, "--dev", devFile, "--seed", strconv.Itoa(seed), "-o", model}, recipe...)...)
 				return 100 * number(string(plainly("eval", testFile, "--model", model, "--json").output), "macro_f1")
 			}
 			informative, random := f1(false), f1(true)
