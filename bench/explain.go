@@ -49,8 +49,8 @@ func deletion() {
 			}
 		}
 		n := float64(len(posts))
-		fmt.Printf("%-22s %3.0f texts of %3.0f words: the top three lower it by %.3f, a random three by %.3f (%.1fx), or %.3f if rises count as falls (%.1fx)\n",
-			corpus.pattern, n, words/n, ranked/n, chance/n, ranked/chance, chanceSize/n, ranked/chanceSize)
+		fmt.Printf("%-22s %3.0f texts of %3.0f words: the top three lower it by %.3f, a random three by %.3f, or %.3f if rises count as falls\n",
+			corpus.pattern, n, words/n, ranked/n, chance/n, chanceSize/n)
 	}
 }
 
