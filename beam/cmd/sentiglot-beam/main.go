@@ -98,4 +98,3 @@ func announce(r shards.Report) {
 		notef("%s: %s", r.Shard.Input, strings.Join(append([]string{fmt.Sprintf("%d rows, %d bad", r.Rows, r.BadRows)}, r.Notes...), "; "))
 	}
 }
-
