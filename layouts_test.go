@@ -5,7 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/sentiglot/sentiglot/internal/testenv"
 )
@@ -43,4 +45,22 @@ func TestEveryLayoutMatchesTransformers(t *testing.T) {
 	must(0, os.Remove(filepath.Join(folder, "pytorch_model-00002-of-00003.bin")))
 	_, err := Open(t.Context(), folder)
 	fails(t, err, "lacks pytorch_model-00002-of-00003.bin")
+}
+
+func TestWhatPythonCachedNeedsNoNetwork(t *testing.T) {
+	folder, commit := testenv.TinyCheckpoint(t), strings.Repeat("a", 40)
+	want := probabilities(t, open(t, folder), mixed)
+	t.Setenv("HF_HUB_CACHE", t.TempDir())
+	repo := filepath.Join(os.Getenv("HF_HUB_CACHE"), "models--owner--model")
+	must(0, os.CopyFS(filepath.Join(repo, "snapshots", commit), os.DirFS(folder)))
+	name := "owner/model@" + commit
+	near(t, probabilities(t, open(t, name, Offline()), mixed), want, 0)
+
+	// Whether it has these settings decides its ids, so only a list of its files will do.
+	must(0, os.Remove(filepath.Join(repo, "snapshots", commit, "tokenizer_config.json")))
+	_, err := Open(t.Context(), name, Offline())
+	fails(t, err, "tokenizer_config.json: not in the cache")
+	const tree = `{"format_version": 1, "files": {"config.json": {"size": 1}, "vocab.txt": {"size": 1}, "model.safetensors": {"size": 1}}}`
+	must(0, os.CopyFS(repo, fstest.MapFS{"trees/" + commit + ".json": {Data: []byte(tree)}}))
+	near(t, probabilities(t, open(t, name, Offline()), mixed), want, 0)
 }

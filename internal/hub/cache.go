@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -24,6 +25,7 @@ import (
 //		snapshots/COMMIT/FILE    a link to a blob, or else the content itself
 //		refs/REVISION            holds a commit
 //		.no_exist/COMMIT/FILE    marks a file that the commit lacks
+//		trees/COMMIT.json        lists the commit's files; only Python writes it
 //	.locks/models--OWNER--NAME/HASH.lock
 type repoCache struct{ root, folder string }
 
@@ -41,6 +43,24 @@ func (c repoCache) blob(hash string) string         { return c.path("blobs", has
 func (c repoCache) file(commit, name string) string { return c.path("snapshots", commit, name) }
 
 func (c repoCache) absenceMark(commit, name string) string { return c.path(".no_exist", commit, name) }
+
+// lacks reports whether the cache knows that a commit has no such file. A download
+// of a whole repository leaves a list in place of marks.
+func (c repoCache) lacks(commit, name string) bool {
+	if isFile(c.absenceMark(commit, name)) {
+		return true
+	}
+	var tree struct {
+		Version int                 `json:"format_version"`
+		Files   map[string]struct{} `json:"files"`
+	}
+	data, _ := os.ReadFile(c.path("trees", commit+".json")) // a damaged one is as good as none
+	if json.Unmarshal(data, &tree) != nil || tree.Version != 1 || len(tree.Files) == 0 {
+		return false
+	}
+	_, listed := tree.Files[name]
+	return !listed
+}
 
 // Names come from users, model files and servers, and all become paths.
 

@@ -99,7 +99,7 @@ func (s *Snapshot) File(ctx context.Context, name string) (path string, err erro
 	_, trusted := s.checked.Load(name)
 	switch trusted = trusted || !s.distrust; {
 	case trusted && isFile(path):
-	case trusted && isFile(s.cache.absenceMark(s.Commit, name)):
+	case trusted && s.cache.lacks(s.Commit, name):
 		err = fs.ErrNotExist
 	default:
 		err = s.fetch(ctx, name)

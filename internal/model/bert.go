@@ -150,6 +150,18 @@ func (b *BERT) loadTokenizer(ctx context.Context) (err error) {
 		key := cache.Key{Source: s.place, Kind: "tokenizer", Stamp: fmt.Sprint(tokenize.Version, " ", s.stamp())}
 		b.compiled, err = b.model.derive(key, func() ([]byte, error) { return b.compile(ctx) })
 	}
+	if errors.Is(err, hub.ErrUnavailable) && !b.model.options.Refresh {
+		// transformers fetches these if they exist, but through a mirror does not
+		// record that they do not. The result is not kept, since the hub may know better.
+		optional := []string{"tokenizer.json", "special_tokens_map.json", "added_tokens.json"}
+		b.compiled, err = tokenize.Compile(func(name string) ([]byte, error) {
+			data, err := b.model.source.read(ctx, name)
+			if errors.Is(err, hub.ErrUnavailable) && slices.Contains(optional, name) {
+				err = fs.ErrNotExist
+			}
+			return data, err
+		})
+	}
 	return err
 }
 
