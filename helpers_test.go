@@ -1,11 +1,8 @@
 package sentiglot
 
 import (
-	"bufio"
-	"compress/gzip"
 	"math"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -70,14 +67,10 @@ func edit(t *testing.T, path string, change func([]byte) []byte) {
 	}
 }
 
-// corpus reads a file of ../shared/data/sentiment.
-func corpus(t *testing.T, name string) (examples []Example) {
-	f := must(os.Open(testenv.Shared(t, filepath.Join("data/sentiment", name+".tsv.gz"))))
-	defer f.Close()
-	lines := bufio.NewScanner(must(gzip.NewReader(f)))
-	for lines.Scan(); lines.Scan(); {
-		label, text, _ := strings.Cut(lines.Text(), "\t")
-		examples = append(examples, Example{Text: text, Label: label})
+func corpus(t *testing.T, names ...string) (examples []Example) {
+	labels, texts := testenv.Corpus(t, names...)
+	for i, text := range texts {
+		examples = append(examples, Example{Text: text, Label: labels[i]})
 	}
 	return examples
 }

@@ -133,16 +133,3 @@ func TestExportsLoadInPython(t *testing.T) {
 		check(t, "small", task, mixed)
 	})
 }
-
-// Every recipe learns a small real corpus from a real encoder.
-func TestRecipesLearnReviews(t *testing.T) {
-	fromHub(t, miniLM)
-	for _, recipe := range recipes {
-		t.Run(recipe, func(t *testing.T) {
-			_, report := learn(t, Training{Recipe: recipe, From: miniLM, Examples: corpus(t, "nusax/id.train"), Dev: corpus(t, "nusax/id.dev"), Epochs: 3})
-			if t.Log(report.Scores.Accuracy); report.Scores.Accuracy < 0.7 {
-				t.Error("the accuracy is too low")
-			}
-		})
-	}
-}

@@ -105,6 +105,9 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 	if err != nil {
 		return nil, err
 	}
+	if o.Vectors != "" && t.Recipe != model.BiLSTM {
+		return nil, fmt.Errorf("the recipe %s reads no word vectors; add --recipe bilstm, or leave out --vectors", t.Recipe)
+	}
 	device, err := o.device(!how.Frozen)
 	if err != nil {
 		return nil, err
@@ -179,7 +182,11 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 	} else if class := onlyAnswer(outcome.Scores); class != "" {
 		outcome.Close()
 		os.RemoveAll(states)
-		return nil, fmt.Errorf("training failed: the model calls every text %q, so it was not written\ntry a lower --lr, more --epochs or more rows, and check that the labels fit the texts", class)
+		remedy := "a lower --lr, more --epochs or more rows"
+		if job.Epochs == 0 {
+			remedy = "more rows"
+		}
+		return nil, fmt.Errorf("training failed: the model calls every text %q, so it was not written\ntry %s, and check that the labels fit the texts", class, remedy)
 	}
 	if finish != nil {
 		if err := finish(); err != nil {

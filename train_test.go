@@ -60,7 +60,7 @@ func accuracy(t *testing.T, m *Model, examples []Example) (share float64) {
 	return share
 }
 
-func TestEveryRecipe(t *testing.T) {
+func TestRecipesOnAnEncoder(t *testing.T) {
 	fresh := letters(90, 2)
 	for _, recipe := range recipes {
 		t.Run(recipe, func(t *testing.T) {

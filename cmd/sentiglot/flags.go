@@ -11,6 +11,7 @@ import (
 	"github.com/sentiglot/sentiglot"
 	"github.com/sentiglot/sentiglot/internal/dataset"
 	"github.com/sentiglot/sentiglot/internal/label"
+	"github.com/sentiglot/sentiglot/internal/model"
 	"github.com/sentiglot/sentiglot/internal/scoring"
 	"github.com/sentiglot/sentiglot/table"
 )
@@ -181,12 +182,14 @@ func (f *fileFlags) readLabelled(ctx context.Context, paths []string, output str
 	return f.Read(r, known, weightColumn)
 }
 
-// checkNotModel refuses an output that would replace the model's own file.
-func checkNotModel(output, model string) error {
-	a, errA := os.Stat(output)
-	b, errB := os.Stat(model)
-	if errA == nil && errB == nil && os.SameFile(a, b) {
-		return usagef("%s is the model, and would be lost; write to another file", output)
+// checkNotModel refuses an output that would replace the model's own file, or its word vectors.
+func (f *modelFlags) checkNotModel(output string) error {
+	target, err := os.Stat(output)
+	header, _ := model.Peek(f.name)
+	for _, path := range []string{f.name, f.vectors, header.Vectors.Name} {
+		if info, _ := os.Stat(path); err == nil && os.SameFile(info, target) {
+			return usagef("%s is the model, or part of it, and would be lost; write to another file", output)
+		}
 	}
 	return nil
 }

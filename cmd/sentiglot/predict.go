@@ -41,7 +41,7 @@ func (f *answerFlags) onScreen() bool { return f.output == "" && isTerminal(os.S
 
 // answer opens the input and the model for write, and shows its progress.
 func (f *answerFlags) answer(ctx context.Context, paths []string, write func(*sentiglot.Model, *scoring.Input) error) error {
-	if err := checkNotModel(f.output, f.model.name); err != nil {
+	if err := f.model.checkNotModel(f.output); err != nil {
 		return err
 	}
 	in, err := f.files.openTexts(ctx, paths, f.output)

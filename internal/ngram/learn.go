@@ -23,7 +23,7 @@ const (
 // what suits so many bytes of training text.
 func New(s Shape, textBytes int, r *rand.Rand) (*Model, error) {
 	if s.Buckets == 0 {
-		s.Buckets = min(min(textBytes, 1<<17)+textBytes/16+1, 1<<20, tableBytes/(4*s.quads()))
+		s.Buckets = min(min(textBytes, 1<<18)+textBytes/16+1, 1<<20, tableBytes/(4*s.quads()))
 	} else if most := largestTable / (4 * s.quads()); s.Buckets < 0 || s.Buckets > most {
 		return nil, fmt.Errorf("the number of buckets must be from 1 to %d", most)
 	}
@@ -90,15 +90,14 @@ type part struct {
 }
 
 // Learn returns the model after gradient descent on the cross-entropy. Targets
-// has a row for each text, times the text's weight. If the loss runs away, only
-// Stepped is told.
+// has a row for each text, times the text's weight.
 func (m *Model) Learn(ctx context.Context, texts []string, targets []float32, s Settings) (*Model, error) {
 	next := &Model{Shape: m.Shape, known: slices.Clone(m.known), dense: dense{slices.Clone(m.bias), slices.Clone(m.out)}}
 	l := newLearner(next, s, min(s.Batch, len(texts)))
 	l.widen(m)
 	l.setRates(next, texts)
 	if m.Hidden > 0 { // So that one rate suits both kinds of model.
-		s.Rate *= 0.4
+		s.Rate *= 0.5
 	}
 	perEpoch := (len(texts) + s.Batch - 1) / s.Batch
 	var order []int
@@ -119,9 +118,7 @@ func (m *Model) Learn(ctx context.Context, texts []string, targets []float32, s 
 		})
 		l.share(func(core int) { l.add(&l.parts[core], len(batch)) })
 		loss := l.descend(batch, targets, float32(s.Rate*(1-float64(step)/float64(s.Epochs*perEpoch))))
-		if s.Stepped(len(batch), float64(loss)); !nn.Finite(loss) {
-			break
-		}
+		s.Stepped(len(batch), float64(loss))
 	}
 	l.share(func(core int) { l.move(&l.parts[core]) })
 	l.narrow(next)
@@ -208,19 +205,27 @@ func (l *learner) setRates(m *Model, texts []string) {
 			tallies[0][i] += count
 		}
 	}
-	// The rate is 1 for what one text in a thousand has.
 	rate := func(count uint32) float32 {
-		idf := math.Log1p(float64(len(texts))/float64(count)) / math.Log(1000)
+		idf := math.Log1p(float64(len(texts)) / float64(count))
 		return float32(idf * idf)
 	}
 	var rare [256]float32
 	for count := 1; count < len(rare); count++ {
 		rare[count] = rate(uint32(count))
 	}
+	var sum, total float64
 	for i, count := range tallies[0] {
-		if l.table[(i+1)*l.stride-1] = rare[count%256]; count >= 256 {
-			l.table[(i+1)*l.stride-1] = rate(count)
+		own := rare[count%256]
+		if count >= 256 {
+			own = rate(count)
 		}
+		l.table[(i+1)*l.stride-1], sum, total = own, sum+float64(own)*float64(count), total+float64(count)
+	}
+	// The mean rate is 1, so that a step moves a text's logits as far in any corpus.
+	// But a row that many texts of a batch push at once must not swing to and fro.
+	mean, crowding := float32(max(sum, 1)/max(total, 1)), float32(len(l.readers))/float32(len(texts))/12
+	for i, count := range tallies[0] {
+		l.table[(i+1)*l.stride-1] /= mean * (1 + crowding*float32(count))
 	}
 }
 
@@ -263,7 +268,8 @@ func between(dst, rows []uint32, lo, hi uint32) []uint32 {
 // returns the batch's mean loss.
 func (l *learner) descend(batch []int, targets []float32, rate float32) (loss float32) {
 	// Every text moves the dense layers, and only a few move a row.
-	const denseRate = 0.01
+	const denseRate, longestStep = 0.004, 4
+	var total float32
 	sum, slope := make([]float32, l.stride), make([]float32, l.Classes)
 	for i, text := range batch {
 		clear(sum)
@@ -272,7 +278,11 @@ func (l *learner) descend(batch []int, targets []float32, rate float32) (loss fl
 		}
 		scale, step := unit(len(l.readers[i].rows)), l.steps[i*l.stride:][:l.width()]
 		l.apply(slope, sum, scale)
-		loss += crossEntropy(slope, targets[text*l.Classes:][:l.Classes]) / float32(len(batch))
+		own, weight := crossEntropy(slope, targets[text*l.Classes:][:l.Classes])
+		loss, total = loss+own, total+weight
+		// One step on a very heavy text would go far past its target. As the rate
+		// falls, its weight counts in full.
+		rate := min(rate, longestStep/weight)
 		if l.out == nil {
 			copy(step, slope)
 		} else {
@@ -282,20 +292,20 @@ func (l *learner) descend(batch []int, targets []float32, rate float32) (loss fl
 			l.bias[j], step[j] = l.bias[j]-denseRate*rate*g, -rate*scale*g
 		}
 	}
-	return loss
+	return loss / max(total, 1e-30)
 }
 
-// crossEntropy returns the loss, and replaces the logits with its gradient.
-func crossEntropy(logits, target []float32) float32 {
-	var weight, right float32
+// crossEntropy returns the loss and the weight, and replaces the logits with its gradient.
+func crossEntropy(logits, target []float32) (loss, weight float32) {
+	var right float32
 	for class, t := range target {
 		weight, right = weight+t, right+t*logits[class]
 	}
-	loss := weight*nn.Softmax(logits, logits, 1) - right
+	loss = weight*nn.Softmax(logits, logits, 1) - right
 	for class, t := range target {
 		logits[class] = weight*logits[class] - t
 	}
-	return loss
+	return loss, weight
 }
 
 // throughHidden sets the gradient at the hidden layer's input from that of the
@@ -309,8 +319,8 @@ func (l *learner) throughHidden(dst, slope, hidden []float32, rate float32) {
 		row[l.Hidden] -= rate * g
 	}
 	for j := range dst {
-		if hidden[j] == 0 {
-			dst[j] = 0
+		if hidden[j] < 0 {
+			dst[j] *= leak
 		}
 	}
 }

@@ -44,11 +44,14 @@ type dense struct {
 	out []float32
 }
 
-// apply turns the sum of so many rows into logits. It leaves the hidden layer in sum.
+// leak is the hidden layer's slope below 0. With none, a unit that is off could not learn.
+const leak = 0.25
+
+// apply turns the sum of rows, times a scale, into logits. It leaves the hidden layer in sum.
 func (d dense) apply(logits, sum []float32, scale float32) {
 	for i, b := range d.bias {
 		if sum[i] = sum[i]*scale + b; d.out != nil {
-			sum[i] = max(sum[i], 0)
+			sum[i] = max(sum[i], leak*sum[i])
 		}
 	}
 	if d.out == nil {

@@ -60,7 +60,7 @@ func (d direct) prepared(texts []string) []string {
 
 // The settings were chosen on the development rows of six corpora.
 func ngramDefaults(_ *model.Model, rows int) train.Settings {
-	return train.Settings{Epochs: 3, Batch: min(max(rows/128, 8), 256), Rate: 2, Balance: 0.5}
+	return train.Settings{Epochs: max(3, min(5000/rows, 10)), Batch: min(max(rows/128, 8), 256), Rate: 0.8, Balance: 0.5}
 }
 
 type ngramFitter struct{ direct }

@@ -2,7 +2,9 @@ package train
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 )
@@ -77,14 +79,18 @@ func (j *Job) teach(ctx context.Context, from Fitter, r *run) (Fitter, error) {
 	for _, lesson := range j.lessons(r.rows) {
 		l.Targets = append(l.Targets, lesson.target...)
 	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	l.Stepped = func(texts int, loss float64) {
-		r.follow(loss, len(j.Labels))
+		if r.follow(loss, len(j.Labels)); !(r.Loss < 20*math.Log(float64(len(j.Labels)))) {
+			stop(fmt.Errorf("%w; train again with a lower --lr than %g", ErrDiverged, j.Rate))
+		}
 		j.stepped(r, texts, time.Since(last))
 		last = time.Now()
 	}
 	next, err := from.Learn(ctx, l)
-	if j.before += r.Step; err == nil && !(r.Loss < r.Ceiling) {
-		err = fmt.Errorf("%w; train again with a lower --lr than %g", ErrDiverged, j.Rate)
+	if j.before += r.Step; errors.Is(context.Cause(ctx), ErrDiverged) {
+		err = context.Cause(ctx)
 	}
 	return next, err
 }
