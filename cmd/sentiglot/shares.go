@@ -90,7 +90,7 @@ func (f *sharesFlags) chooseFormat() error {
 	if ext := strings.ToLower(filepath.Ext(f.output)); slices.Contains([]string{".png", ".svg", ".pdf", ".jpg"}, ext) {
 		return usagef("cannot write %s files; name the output .html for charts, or .csv", ext)
 	}
-	return checkNotModel(f.output, f.model.name)
+	return f.model.checkNotModel(f.output)
 }
 
 func (f *sharesFlags) run(cmd *cobra.Command, paths []string) error {
