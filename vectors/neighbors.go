@@ -30,15 +30,15 @@ func (s *Space) Neighbors(ctx context.Context, word string, k int, among *Space)
 	if !s.Vector(query, word) {
 		return nil, fmt.Errorf("%q is not in the vocabulary", word)
 	}
-	e.Unit(query, query)
+	e.Unit(query)
 	all := make([]Neighbor, among.Len())
 	e.Blocks(len(all), 4096, func(lo, hi, _ int) {
 		vector := make([]float32, s.dim)
 		for i := lo; i < hi && ctx.Err() == nil; i++ {
 			other := among.words[i]
 			if all[i].Cosine = -2; among.isFirst(i) && (among != s || other != word) {
-				among.Vector(vector, other)
-				e.Unit(vector, vector)
+				among.known(vector, i)
+				e.Unit(vector)
 				all[i] = Neighbor{other, e.Dot(vector, query)}
 			}
 		}

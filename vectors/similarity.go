@@ -46,8 +46,8 @@ func ScoreSimilarity(a, b *Space, set []Similarity) (SimilarityScores, error) {
 		if x[i] == nil || y[i] == nil {
 			continue
 		}
-		e.Unit(x[i], x[i])
-		e.Unit(y[i], y[i])
+		e.Unit(x[i])
+		e.Unit(y[i])
 		judged, cosines = append(judged, s.Score), append(cosines, float64(e.Dot(x[i], y[i])))
 		if xListed[i] && yListed[i] {
 			scores.InVocabulary++

@@ -39,17 +39,18 @@ func ScoreTranslation(ctx context.Context, source, target *Space, d Dictionary, 
 		return scores, err
 	}
 	words, translations := known.bySource()
-	queries := kernel.Dense(make([]float32, len(words)*source.dim), source.dim)
+	places := make([]int, len(words))
 	for i, word := range words {
-		source.Vector(queries.Row(i), word)
+		places[i], _ = source.Index(word)
 	}
-	candidates, best := kernel.Dense(target.Matrix(0), target.dim), &search.Ranking{K: 10}
+	x, z := search.Set{Len: source.Len(), Dim: source.dim, Read: source.known}, search.Set{Len: target.Len(), Dim: target.dim, Read: target.known}
+	best := &search.Ranking{K: 10}
 	if !how.Nearest {
-		if best.Penalty, err = e.Hubness(ctx, candidates, kernel.Dense(source.Matrix(0), source.dim)); err != nil {
+		if best.Penalty, err = e.Hubness(ctx, z, x); err != nil {
 			return scores, err
 		}
 	}
-	if err := e.Sweep(ctx, e.Left(queries, kernel.F32), e.Right(candidates, kernel.F32), search.Both{Forward: best}); err != nil {
+	if err := e.Sweep(ctx, e.Left(x.Pick(places), kernel.F32), e.Right(z, kernel.F32), search.Both{Forward: best}); err != nil {
 		return scores, err
 	}
 	within := func(k int) float64 {

@@ -57,19 +57,36 @@ func (e Engine) Blocks(n, size int, work func(lo, hi, thread int)) {
 	e.Each((n+size-1)/size, func(task, thread int) { work(task*size, min(n, (task+1)*size), thread) })
 }
 
-// Unit sets dst to src at unit length, or to zeros if it has no length. They may be the same.
-func (e Engine) Unit(dst, src []float32) {
-	square := float64(e.Dot(src, src))
+// Unit scales a vector to unit length, unless it has none.
+func (e Engine) Unit(v []float32) {
+	square := float64(e.Dot(v, v))
 	if !(square > 1e-30 && square < 1e30) { // float32 is too narrow for it
 		square = 0
-		for _, x := range src {
+		for _, x := range v {
 			square += float64(x) * float64(x)
 		}
 	}
 	scale := 1 / math.Sqrt(max(square, 1e-100))
-	for i, x := range src {
-		dst[i] = float32(float64(x) * scale)
+	for i, x := range v {
+		v[i] = float32(float64(x) * scale)
 	}
+}
+
+// A Set is vectors, wherever they are kept.
+type Set struct {
+	Len, Dim int
+	// Read fills dst with vector i. It is called from several goroutines.
+	Read func(dst []float32, i int)
+}
+
+// Rows returns the rows of m as a set.
+func Rows(m kernel.Matrix) Set {
+	return Set{m.Rows, m.Cols, func(dst []float32, i int) { copy(dst, m.Row(i)) }}
+}
+
+// Pick returns the vectors of s at the given places.
+func (s Set) Pick(places []int) Set {
+	return Set{len(places), s.Dim, func(dst []float32, i int) { s.Read(dst, places[i]) }}
 }
 
 // Left is the vectors that make the rows of a table of cosines.
@@ -78,11 +95,11 @@ type Left struct{ kernel.Operand }
 // Right is the vectors that make its columns.
 type Right struct{ kernel.Operand }
 
-// Left packs the rows of m at unit length, in kernel.F32 or kernel.Int8.
-func (e Engine) Left(m kernel.Matrix, t kernel.Type) *Left {
-	left := &Left{e.Flat(t, m.Rows, m.Cols)}
-	ones, zeros := slices.Repeat([]float32{1}, m.Cols), make([]float32, m.Cols)
-	e.pack(&left.Operand, m, func(first int, strip kernel.Matrix, scratch *kernel.Scratch) {
+// Left packs a set at unit length, in kernel.F32 or kernel.Int8.
+func (e Engine) Left(s Set, t kernel.Type) *Left {
+	left := &Left{e.Flat(t, s.Len, s.Dim)}
+	ones, zeros := slices.Repeat([]float32{1}, s.Dim), make([]float32, s.Dim)
+	e.pack(&left.Operand, s, func(first int, strip kernel.Matrix, scratch *kernel.Scratch) {
 		if t.Integer() {
 			left.SetActivations(first, strip.Data, ones, zeros, scratch)
 		} else {
@@ -93,10 +110,10 @@ func (e Engine) Left(m kernel.Matrix, t kernel.Type) *Left {
 }
 
 // Right is Left for the other side.
-func (e Engine) Right(m kernel.Matrix, t kernel.Type) *Right {
-	right := &Right{e.Panelled(t, m.Rows, m.Cols)}
-	ones := slices.Repeat([]float32{1}, m.Cols)
-	e.pack(&right.Operand, m, func(first int, strip kernel.Matrix, scratch *kernel.Scratch) {
+func (e Engine) Right(s Set, t kernel.Type) *Right {
+	right := &Right{e.Panelled(t, s.Len, s.Dim)}
+	ones := slices.Repeat([]float32{1}, s.Dim)
+	e.pack(&right.Operand, s, func(first int, strip kernel.Matrix, scratch *kernel.Scratch) {
 		if t.Integer() {
 			right.SetWeights(first, strip, ones, scratch)
 		} else {
@@ -106,15 +123,16 @@ func (e Engine) Right(m kernel.Matrix, t kernel.Type) *Right {
 	return right
 }
 
-func (e Engine) pack(o *kernel.Operand, m kernel.Matrix, set func(int, kernel.Matrix, *kernel.Scratch)) {
+func (e Engine) pack(o *kernel.Operand, s Set, set func(int, kernel.Matrix, *kernel.Scratch)) {
 	o.Words = kernel.Alloc[uint32](o.Size())
-	e.Blocks(m.Rows, 32*kernel.Lanes, func(lo, hi, _ int) {
+	e.Blocks(s.Len, 32*kernel.Lanes, func(lo, hi, _ int) {
 		var scratch kernel.Scratch
-		room := make([]float32, kernel.Lanes*m.Cols)
+		room := make([]float32, kernel.Lanes*s.Dim)
 		for first := lo; first < hi; first += kernel.Lanes {
-			strip := kernel.Dense(room[:min(kernel.Lanes, hi-first)*m.Cols], m.Cols)
+			strip := kernel.Dense(room[:min(kernel.Lanes, hi-first)*s.Dim], s.Dim)
 			for i := range strip.Rows {
-				e.Unit(strip.Row(i), m.Row(first+i))
+				s.Read(strip.Row(i), first+i)
+				e.Unit(strip.Row(i))
 			}
 			set(first, strip, &scratch)
 		}

@@ -15,35 +15,32 @@ const (
 	worthBytes = 1 << 20
 )
 
-// Hubness returns Ranking.Hubness for the nearest candidates of each query. It
-// may scale the rows of both to unit length, in place.
+// Hubness returns Ranking.Hubness for the nearest candidates of each query.
 //
 // A large search runs in bytes, and its shortlists are rescored in float32. That
 // also shows how far bytes err, over millions of cosines. A query for which the
 // worst such error could have kept a neighbour off the list is searched again.
-func (e Engine) Hubness(ctx context.Context, queries, candidates kernel.Matrix) ([]float32, error) {
-	if candidates.Rows*candidates.Cols < worthBytes || candidates.Rows <= shortlist {
+func (e Engine) Hubness(ctx context.Context, queries, candidates Set) ([]float32, error) {
+	if candidates.Len*candidates.Dim < worthBytes || candidates.Len <= shortlist {
 		return e.exactHubness(ctx, queries, candidates)
 	}
 	rough := &Ranking{K: shortlist}
 	if err := e.Sweep(ctx, e.Left(queries, kernel.Int8), e.Right(candidates, kernel.Int8), Both{Forward: rough}); err != nil {
 		return nil, err
 	}
-	for _, m := range []kernel.Matrix{queries, candidates} {
-		e.Blocks(m.Rows, 1024, func(lo, hi, _ int) {
-			for i := lo; i < hi; i++ {
-				e.Unit(m.Row(i), m.Row(i))
-			}
-		})
-	}
-	hubness, room, worst := make([]float32, queries.Rows), make([]float32, queries.Rows), make([]float32, queries.Rows)
-	e.Blocks(queries.Rows, 1024, func(lo, hi, _ int) {
+	hubness, room, worst := make([]float32, queries.Len), make([]float32, queries.Len), make([]float32, queries.Len)
+	e.Blocks(queries.Len, 1024, func(lo, hi, _ int) {
+		query, candidate := make([]float32, queries.Dim), make([]float32, queries.Dim)
 		for i := lo; i < hi; i++ {
+			queries.Read(query, i)
+			e.Unit(query)
 			var exact [shortlist]float32
 			var m Match
 			for rank := range exact {
 				m, _ = rough.At(i, rank)
-				exact[rank] = e.Dot(queries.Row(i), candidates.Row(m.Index))
+				candidates.Read(candidate, m.Index)
+				e.Unit(candidate)
+				exact[rank] = e.Dot(query, candidate)
 				worst[i] = max(worst[i], float32(math.Abs(float64(exact[rank]-m.Score))))
 			}
 			slices.Sort(exact[:])
@@ -65,18 +62,14 @@ func (e Engine) Hubness(ctx context.Context, queries, candidates kernel.Matrix) 
 	if doubtful == nil {
 		return hubness, nil
 	}
-	again := kernel.Dense(make([]float32, len(doubtful)*queries.Cols), queries.Cols)
-	for k, i := range doubtful {
-		copy(again.Row(k), queries.Row(i))
-	}
-	exact, err := e.exactHubness(ctx, again, candidates)
+	exact, err := e.exactHubness(ctx, queries.Pick(doubtful), candidates)
 	for k, value := range exact {
 		hubness[doubtful[k]] = value
 	}
 	return hubness, err
 }
 
-func (e Engine) exactHubness(ctx context.Context, queries, candidates kernel.Matrix) ([]float32, error) {
+func (e Engine) exactHubness(ctx context.Context, queries, candidates Set) ([]float32, error) {
 	nearest := &Ranking{K: Neighbourhood}
 	if err := e.Sweep(ctx, e.Left(queries, kernel.F32), e.Right(candidates, kernel.F32), Both{Forward: nearest}); err != nil {
 		return nil, err

@@ -65,7 +65,7 @@ func TestCSLS(t *testing.T) {
 					x.Row(11)[j] *= 1e-30
 				}
 			}
-			best, nearest, err := e.CSLS(t.Context(), e.Left(x, kernel.F32), e.Right(z, kernel.F32), 3)
+			best, nearest, err := e.CSLS(t.Context(), e.Left(Rows(x), kernel.F32), e.Right(Rows(z), kernel.F32), 3)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -91,7 +91,7 @@ func TestDrop(t *testing.T) {
 	for i := range runs {
 		e := Engine{kernel.Paths()[0], 1 + 2*i}
 		runs[i] = &Ranking{K: 1, Drop: 0.8, Seed: 7}
-		if err := e.Sweep(t.Context(), e.Left(x, kernel.F32), e.Right(z, kernel.F32), Both{Forward: runs[i]}); err != nil {
+		if err := e.Sweep(t.Context(), e.Left(Rows(x), kernel.F32), e.Right(Rows(z), kernel.F32), Both{Forward: runs[i]}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -112,7 +112,7 @@ func TestDrop(t *testing.T) {
 func TestHubnessInBytes(t *testing.T) {
 	e := Engine{kernel.Paths()[0], 2}
 	for _, offset := range []float64{0, 1, 30} {
-		x, z := cloud(1, 200, 100, offset), cloud(2, worthBytes/100+1, 100, offset)
+		x, z := Rows(cloud(1, 200, 100, offset)), Rows(cloud(2, worthBytes/100+1, 100, offset))
 		want, _ := e.exactHubness(t.Context(), x, z)
 		got, err := e.Hubness(t.Context(), x, z)
 		if err != nil || !slices.EqualFunc(got, want, func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-6 }) {
@@ -124,19 +124,19 @@ func TestHubnessInBytes(t *testing.T) {
 func TestCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := (Engine{kernel.Paths()[0], 2}).Hubness(ctx, cloud(1, 9, 4, 0), cloud(2, 9, 4, 0)); !errors.Is(err, context.Canceled) {
+	if _, err := (Engine{kernel.Paths()[0], 2}).Hubness(ctx, Rows(cloud(1, 9, 4, 0)), Rows(cloud(2, 9, 4, 0))); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func BenchmarkHubness(b *testing.B) {
-	e, x, z := Engine{kernel.Paths()[0], 1}, cloud(1, 4000, 300, 0), cloud(2, 100_000, 300, 0)
-	for name, hubness := range map[string]func(context.Context, kernel.Matrix, kernel.Matrix) ([]float32, error){"f32": e.exactHubness, "int8": e.Hubness} {
+	e, x, z := Engine{kernel.Paths()[0], 1}, Rows(cloud(1, 4000, 300, 0)), Rows(cloud(2, 100_000, 300, 0))
+	for name, hubness := range map[string]func(context.Context, Set, Set) ([]float32, error){"f32": e.exactHubness, "int8": e.Hubness} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				_, _ = hubness(b.Context(), x, z)
 			}
-			b.ReportMetric(2*float64(b.N*x.Rows*len(z.Data))/float64(b.Elapsed().Nanoseconds()), "Gop/s")
+			b.ReportMetric(2*float64(b.N*x.Len*z.Len*z.Dim)/float64(b.Elapsed().Nanoseconds()), "Gop/s")
 		})
 	}
 }

@@ -55,8 +55,8 @@ type Options struct {
 
 	// These set MUSEUnsupervised's game.
 	Restarts int     // runs side by side: 4
-	Epochs   int     // the most epochs: 12
-	Steps    int     // steps of the map in an epoch: 80 for each dimension
+	Epochs   int     // the most epochs: a quarter of the dimension, and at least 12
+	Steps    int     // steps of the map in an epoch: 4,000
 	Hidden   int     // the width of the discriminator's two layers: a little over the dimension
 	Rate     float64 // the map's learning rate: 1
 
@@ -162,7 +162,7 @@ func newJob(source, target *vectors.Space, o Options) (*job, error) {
 		return nil, fmt.Errorf("cannot align %d dimensions; the most is %d", dim, mostDims)
 	}
 	o.Vocabulary = cmp.Or(o.Vocabulary, 20_000)
-	o.Restarts, o.Epochs, o.Steps = cmp.Or(o.Restarts, 4), cmp.Or(o.Epochs, 12), cmp.Or(o.Steps, 80*dim)
+	o.Restarts, o.Epochs, o.Steps = cmp.Or(o.Restarts, 4), cmp.Or(o.Epochs, max(12, dim/4)), cmp.Or(o.Steps, 4000)
 	o.Hidden, o.Rate = cmp.Or(o.Hidden, kernel.RoundUp(dim+dim/4, 64)), cmp.Or(o.Rate, 1)
 	return &job{engine: engine{e}, Options: o, source: source, target: target, random: rand.New(rand.NewPCG(o.Seed, 0))}, nil
 }

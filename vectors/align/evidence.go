@@ -41,14 +41,14 @@ func (j *job) examine(ctx context.Context, w matrix) error {
 	if j.own[0] == nil {
 		for side, m := range []matrix{x, z} {
 			j.own[side] = &search.Ranking{K: 1 + search.Neighbourhood} // the word itself is one
-			if err := j.Sweep(ctx, j.Left(m, kernel.F32), j.Right(m, kernel.F32), search.Both{Forward: j.own[side]}); err != nil {
+			if err := j.Sweep(ctx, j.Left(search.Rows(m), kernel.F32), j.Right(search.Rows(m), kernel.F32), search.Both{Forward: j.own[side]}); err != nil {
 				return err
 			}
 		}
 	}
 	mapped := padded(x.Rows, x.Cols)
 	j.transform(mapped, x, w)
-	best, nearest, err := j.CSLS(ctx, j.Left(mapped, kernel.F32), j.Right(z, kernel.F32), 1)
+	best, nearest, err := j.CSLS(ctx, j.Left(search.Rows(mapped), kernel.F32), j.Right(search.Rows(z), kernel.F32), 1)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,10 @@ import (
 	"github.com/sentiglot/sentiglot/internal/search"
 )
 
+// pairWords is the number of frequent words that induced pairs come from. The rest
+// of the vocabulary only competes with them.
+const pairWords = 10_000
+
 // A candidate is a map, with the translations that it gives.
 type candidate struct {
 	w    matrix
@@ -24,7 +28,7 @@ type inducer struct {
 
 func (j *job) inducer() *inducer {
 	x, z := first(j.x, j.Vocabulary), first(j.z, j.Vocabulary)
-	return &inducer{j, x, z, padded(x.Rows, x.Cols), j.Right(z, kernel.F32)}
+	return &inducer{j, x, z, padded(x.Rows, x.Cols), j.Right(search.Rows(z), kernel.F32)}
 }
 
 // judge matches the words by CSLS under w.
@@ -32,22 +36,18 @@ func (in *inducer) judge(ctx context.Context, w matrix) (c candidate, err error)
 	c.w = padded(w.Rows, w.Cols)
 	copy(c.w.Data, w.Data)
 	in.transform(in.mapped, in.x, w)
-	if c.best, _, err = in.CSLS(ctx, in.Left(in.mapped, kernel.F32), in.right, 1); err != nil {
+	if c.best, _, err = in.CSLS(ctx, in.Left(search.Rows(in.mapped), kernel.F32), in.right, 1); err != nil {
 		return c, err
 	}
 	var n float64
-	for i := range min(in.pairWords(), in.x.Rows) {
-		if m, ok := c.best.Forward.At(i, 0); ok && m.Index < in.pairWords() {
+	for i := range min(pairWords, in.x.Rows) {
+		if m, ok := c.best.Forward.At(i, 0); ok && m.Index < pairWords {
 			c.criterion, n = c.criterion+float64(m.Score+c.best.Forward.Penalty[m.Index]), n+1
 		}
 	}
 	c.criterion /= n
 	return c, nil
 }
-
-// pairWords is the number of words that induced pairs come from. The rest of the
-// vocabulary only competes with them.
-func (in *inducer) pairWords() int { return (in.Vocabulary + 1) / 2 }
 
 // fit solves the Procrustes problem for a dictionary.
 func (in *inducer) fit(ctx context.Context, pairs pairing) (candidate, error) {
@@ -60,7 +60,7 @@ func (in *inducer) fit(ctx context.Context, pairs pairing) (candidate, error) {
 
 // refine fits a map to the translations that c is sure of.
 func (in *inducer) refine(ctx context.Context, c candidate) (candidate, error) {
-	return in.fit(ctx, mutual(c.best, in.pairWords()))
+	return in.fit(ctx, mutual(c.best, pairWords))
 }
 
 // mutual pairs the words, among the first so many, that are each other's best match.

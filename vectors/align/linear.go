@@ -140,7 +140,7 @@ func (e engine) normalise(m matrix) {
 	mean := make([]float64, m.Cols)
 	for i := range m.Rows {
 		row := m.Row(i)
-		e.Unit(row, row)
+		e.Unit(row)
 		for j, v := range row {
 			mean[j] += float64(v)
 		}
@@ -152,7 +152,7 @@ func (e engine) normalise(m matrix) {
 	e.Blocks(m.Rows, 1024, func(lo, hi, _ int) {
 		for i := lo; i < hi; i++ {
 			e.AddScaled(m.Row(i), centre, -1)
-			e.Unit(m.Row(i), m.Row(i))
+			e.Unit(m.Row(i))
 		}
 	})
 }

@@ -39,7 +39,7 @@ func (j *job) guess(ctx context.Context) (pairing, error) {
 	if err != nil {
 		return pairing{}, err
 	}
-	best, _, err := j.CSLS(ctx, j.Left(x, kernel.F32), j.Right(z, kernel.F32), 1)
+	best, _, err := j.CSLS(ctx, j.Left(search.Rows(x), kernel.F32), j.Right(search.Rows(z), kernel.F32), 1)
 	return union(best), err
 }
 
@@ -100,7 +100,7 @@ func (j *job) selfLearn(ctx context.Context, pairs pairing) (pairing, error) {
 		kind = kernel.F32
 	}
 	x := first(j.x, j.Vocabulary)
-	mapped, right := padded(x.Rows, x.Cols), j.Right(first(j.z, j.Vocabulary), kind)
+	mapped, right := padded(x.Rows, x.Cols), j.Right(search.Rows(first(j.z, j.Vocabulary)), kind)
 	nearest := search.Both{Forward: &search.Ranking{K: search.Neighbourhood}, Backward: &search.Ranking{K: search.Neighbourhood}}
 	var plateau plateau
 	for keep := 0.1; ; {
@@ -110,7 +110,7 @@ func (j *job) selfLearn(ctx context.Context, pairs pairing) (pairing, error) {
 			return pairs, err
 		}
 		j.transform(mapped, x, w)
-		left := j.Left(mapped, kind)
+		left := j.Left(search.Rows(mapped), kind)
 		// Hubs change slowly, so those of the last round serve, and one sweep does the work of four.
 		if nearest.Forward.Len() == 0 {
 			if err := j.Sweep(ctx, left, right, nearest); err != nil {
