@@ -187,7 +187,7 @@ func (e *laserEncoder) Reader(context.Context) (_ *Reader, err error) {
 			return nil, err
 		}
 	}
-	r := &Reader{Suffix: []int32{e.End()}, Room: laserWindow - 1}
+	r := &Reader{Suffix: []int32{e.End()}, Room: laserWindow - 1, Together: 12}
 	if e.Version == 1 {
 		r.Tokenize, err = e.First(contents[0], contents[1], e.settings.Language)
 	} else if r.Tokenize, err = e.Second(contents[0]); err != nil {

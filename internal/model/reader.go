@@ -22,6 +22,9 @@ type Reader struct {
 	Prefix, Suffix []int32
 	// Room is how many other tokens a window holds.
 	Room int
+	// Together is how many windows a batch should have even if they are long. A
+	// recurrent network reads all its weights at each step, for however few.
+	Together int
 	// NoTokens, if set, is the note for a text that is not blank but has no token.
 	// Otherwise such a text counts as blank.
 	NoTokens string
@@ -141,13 +144,19 @@ type queue struct {
 	room    []float32 // for their outputs
 }
 
+// wants reports whether a batch should take another window.
+func (q *queue) wants(b *nn.Batch) bool {
+	const stretch = 8 // bounds the memory
+	return len(b.Tokens) < q.size || len(b.Ends) < q.Together && len(b.Tokens) < stretch*q.size
+}
+
 // fill refills a batch. It returns where each output belongs, and whether the
 // queue is now empty.
 func (q *queue) fill(b *nn.Batch, places [][]float32) (_ [][]float32, last bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	empty := func() bool { return len(q.windows) == 0 && q.next == len(q.texts) }
-	for b.Reset(); len(b.Tokens) < q.size && !empty(); {
+	for b.Reset(); q.wants(b) && !empty(); {
 		if len(q.windows) == 0 {
 			text := q.texts[q.next]
 			q.tokens = q.Tokens(q.tokens[:0], text)
