@@ -42,15 +42,10 @@ func (c *Corpus) ByAuthor() bool {
 // AuthorNames returns what the files call the column of authors.
 func (c *Corpus) AuthorNames() string { return c.AuthorColumn.Names(c.reader.Sources) }
 
-func (l *loader) authorID(name string) int32 {
-	if name == "" || name == "[deleted]" { // Reddit's name for many people
+// hashAuthor returns 0 for no author.
+func hashAuthor(name string) uint64 {
+	if name = strings.TrimSpace(name); name == "" || name == "[deleted]" { // Reddit's name for many people
 		return 0
 	}
-	hash := dataset.HashText(name)
-	id := l.authorIDs[hash]
-	if id == 0 {
-		id = int32(len(l.authorIDs) + 1)
-		l.authorIDs[hash] = id
-	}
-	return id
+	return dataset.HashText(name)
 }

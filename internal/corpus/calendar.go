@@ -23,7 +23,8 @@ type Timeline struct {
 // A calendar reads the dates of each source.
 type calendar struct {
 	cut        Cut
-	field      dataset.Column
+	fields     dataset.Column
+	field      table.Field // of the latest source
 	sources    []*table.Source
 	columns    []*dates.Column
 	unreadable error
@@ -31,7 +32,7 @@ type calendar struct {
 
 func (c *calendar) find(r *table.Reader, cut Cut) (err error) {
 	if c.cut = cut; cut.Time != "" {
-		c.field, err = dataset.Named(r, cut.Time)
+		c.fields, err = dataset.Named(r, cut.Time)
 	}
 	return err
 }
@@ -39,6 +40,7 @@ func (c *calendar) find(r *table.Reader, cut Cut) (err error) {
 func (c *calendar) date(row table.Row) {
 	if n := len(c.sources); n == 0 || c.sources[n-1] != row.Source {
 		c.sources, c.columns = append(c.sources, row.Source), append(c.columns, dates.NewColumn(c.cut.Zone))
+		c.field = c.fields[row.Source]
 	}
 	if text := c.field.Get(row); !c.columns[len(c.columns)-1].Add(text) && c.unreadable == nil {
 		c.unreadable = row.Errorf("%.40q is not a date", text)

@@ -72,7 +72,8 @@ type loader struct {
 	grouper
 	calendar
 	rows      int
-	authorIDs map[uint64]int32
+	authors   []uint64 // of one batch
+	authorIDs numbering
 
 	source       *table.Source
 	text, author table.Field
@@ -80,7 +81,7 @@ type loader struct {
 
 // Load reads all of r. Rows with no text, or no score, are counted and left out.
 func Load(ctx context.Context, r *table.Reader, o Options) (*Corpus, error) {
-	l := &loader{Corpus: &Corpus{Options: o, reader: r}, authorIDs: map[uint64]int32{}}
+	l := &loader{Corpus: &Corpus{Options: o, reader: r}}
 	if err := errors.Join(l.grouper.find(r, o.By), l.calendar.find(r, o.Cut)); err != nil {
 		return nil, err
 	}
@@ -99,7 +100,7 @@ func Load(ctx context.Context, r *table.Reader, o Options) (*Corpus, error) {
 	case l.Len() == 0:
 		return nil, fmt.Errorf("the input has no usable rows: %d with no text, %d with no score", l.NoText, l.NoScore)
 	}
-	l.Groups, l.Authors = l.groups, len(l.authorIDs)
+	l.Groups, l.Authors = l.groups, l.authorIDs.count
 	if o.Time != "" {
 		l.Minute, l.Timeline, err = l.settle()
 	}
@@ -167,13 +168,34 @@ func (l *loader) add(rows []table.Row, probabilities [][]float32) error {
 			l.date(row)
 		}
 		if l.AuthorColumn != nil {
-			l.Author = append(l.Author, l.authorID(strings.TrimSpace(l.author.Get(row))))
+			l.authors = append(l.authors, hashAuthor(l.author.Get(row)))
 		}
 	}
+	// In a loop of their own, the lookups wait for memory together.
+	for _, hash := range l.authors {
+		l.Author = append(l.Author, l.authorIDs.number(hash))
+	}
+	l.authors = l.authors[:0]
+	fraction := l.reader.Progress(rows[len(rows)-1])
 	if l.Progress != nil {
-		l.Progress(l.rows, l.reader.Progress(rows[len(rows)-1]))
+		l.Progress(l.rows, fraction)
+	}
+	if fraction > 0 && cap(l.Number)-l.Len() < 2*len(rows) {
+		l.grow(min(int(float64(l.Len())*(1.05/fraction-1)), 20*l.Len()))
 	}
 	return nil
+}
+
+// grow makes room for n more rows. append would copy each array five times over.
+func (l *loader) grow(n int) {
+	l.Probabilities = slices.Grow(l.Probabilities, n*(len(l.Probabilities)/max(l.Len(), 1)))
+	l.Number, l.Text, l.Group = slices.Grow(l.Number, n), slices.Grow(l.Text, n), slices.Grow(l.Group, n)
+	if l.Author != nil {
+		l.Author = slices.Grow(l.Author, n)
+	}
+	if len(l.columns) == 1 {
+		l.columns[0].Grow(n)
+	}
 }
 
 // Fetch returns the given rows of the corpus whole, in the order asked for.

@@ -44,7 +44,7 @@ type Columns struct {
 	Undecided int // rows with probabilities and no sentiment
 
 	classes []string
-	sources map[*table.Source]scored
+	sources map[*table.Source]*scored
 }
 
 type scored struct {
@@ -56,7 +56,7 @@ type scored struct {
 // FindColumns returns the probabilities that r's files hold, or nil if none has
 // any. names renames or merges classes.
 func FindColumns(r *table.Reader, names label.Map) (*Columns, error) {
-	c := &Columns{sources: map[*table.Source]scored{}}
+	c := &Columns{sources: map[*table.Source]*scored{}}
 	for i, s := range r.Sources {
 		classes, fields := probabilityFields(s)
 		for j, name := range classes {
@@ -69,7 +69,7 @@ func FindColumns(r *table.Reader, names label.Map) (*Columns, error) {
 		} else if own := label.Classes(classes); !slices.Equal(own, c.classes) {
 			return nil, fmt.Errorf("%s has probabilities for %q, but %s for %q\nscore all the files with one model, or pass --model to score them anew", r.Sources[0].Name, c.classes, s.Name, own)
 		}
-		source := scored{sentiment: s.PredictionField(), fields: fields}
+		source := &scored{sentiment: s.PredictionField(), fields: fields}
 		for _, class := range classes {
 			source.classOf = append(source.classOf, slices.Index(c.classes, class))
 		}
@@ -107,8 +107,12 @@ func (c *Columns) each(ctx context.Context, r *table.Reader, _ dataset.Column, v
 	return eachBatch(ctx, r, func(rows []table.Row) error {
 		width := len(c.classes)
 		values, probabilities = append(values[:0], make([]float32, len(rows)*width)...), probabilities[:0]
+		var source *scored
 		for i, row := range rows {
-			p, err := c.Read(row, values[i*width:][:width])
+			if i == 0 || row.Source != rows[i-1].Source {
+				source = c.sources[row.Source]
+			}
+			p, err := c.read(source, row, values[i*width:][:width])
 			if err != nil {
 				return err
 			}
@@ -120,7 +124,11 @@ func (c *Columns) each(ctx context.Context, r *table.Reader, _ dataset.Column, v
 
 // Read adds a row's probabilities to p, which is zeros, and returns it, or nil if the row's probabilities are all blank.
 func (c *Columns) Read(row table.Row, p []float32) ([]float32, error) {
-	s, sum, blanks := c.sources[row.Source], 0.0, 0
+	return c.read(c.sources[row.Source], row, p)
+}
+
+func (c *Columns) read(s *scored, row table.Row, p []float32) ([]float32, error) {
+	sum, blanks := 0.0, 0
 	for j, f := range s.fields {
 		text := f.Get(row)
 		x, ok := fraction(text)

@@ -67,6 +67,9 @@ func NewColumn(zone *time.Location) *Column {
 	return &Column{zone: zone, first: [orders]Minute{never, never, never}, last: [orders]Minute{None, None, None}}
 }
 
+// Grow makes room for n more cells.
+func (c *Column) Grow(n int) { c.readings[0] = slices.Grow(c.readings[0], n) }
+
 // Add takes the next cell, and returns false if it is neither blank nor a date.
 func (c *Column) Add(text string) bool {
 	text = strings.TrimSpace(text)

@@ -1,6 +1,7 @@
 package dates
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -108,6 +109,10 @@ func (s *spelling) scanOffset(text string) (rest string) {
 func (s *spelling) scanWord(text string) (rest string) {
 	word := make([]byte, 0, 32)
 	for text != "" {
+		if lower := text[0] | 0x20; lower-'a' < 26 {
+			word, text = append(word, lower), text[1:]
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(text)
 		if !unicode.IsLetter(r) && (r != '.' || len(word) != 1 || !s.clock) { // as in p.m.
 			if len(word) == 0 {
@@ -122,6 +127,8 @@ func (s *spelling) scanWord(text string) (rest string) {
 	const noon = 12 * 3600
 	switch string(word) {
 	case "t":
+	case "z":
+		s.zoned = s.clock
 	case "am", "pm":
 		if s.clock && s.seconds < noon+3600 {
 			if s.seconds %= noon; word[0] == 'p' {
@@ -130,14 +137,16 @@ func (s *spelling) scanWord(text string) (rest string) {
 			return s.scanOffset(text)
 		}
 	default:
-		if hours, ok := zones[string(word)]; ok && s.clock {
+		if s.count < 3 {
+			s.month = cmp.Or(months()[string(word)], s.month)
+		}
+		if !s.clock {
+			break
+		} else if hours, ok := zones[string(word)]; ok {
 			if !s.numeric {
 				s.zoned, s.offset = true, hours*3600
 			}
 			return s.scanOffset(text)
-		}
-		if month := months()[string(word)]; month > 0 {
-			s.month = month
 		}
 	}
 	return text

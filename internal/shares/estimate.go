@@ -30,8 +30,10 @@ func (s *set) freedom() float64 {
 func student(freedom float64) float64 {
 	if freedom < 1 {
 		return math.Inf(1)
+	} else if freedom >= 15 { // Fisher's series is good to three places, and a thousand times as fast
+		return z95 + 2.372/freedom + 2.823/(freedom*freedom)
 	}
-	return distuv.StudentsT{Sigma: 1, Nu: min(freedom, 1e4)}.Quantile(0.975)
+	return distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(0.975)
 }
 
 // share gives an estimate Wilson's interval, for the number of plain labels

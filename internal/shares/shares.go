@@ -127,7 +127,7 @@ func Run(c *corpus.Corpus, o Options) (*Result, error) {
 		s.classes = o.Sample.classes
 	}
 	repeats := make(chan int, 1)
-	go func() { repeats <- countRepeats(c) }()
+	go func() { repeats <- c.Repeats() }()
 	if err := s.makeSets(); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package shares
 
 import (
 	"fmt"
-	"math/bits"
 
 	"github.com/sentiglot/sentiglot/internal/corpus"
 	"github.com/sentiglot/sentiglot/internal/dates"
@@ -155,25 +154,4 @@ func (s *study) tallyAuthors() {
 		}
 		touched = touched[:0]
 	}
-}
-
-// countRepeats counts the rows whose text is that of an earlier one. Their hashes
-// need no hashing again, which makes this several times as fast as a map.
-func countRepeats(c *corpus.Corpus) (repeats int) {
-	if c.Texts == nil {
-		return 0
-	}
-	seen := make([]uint64, 1<<bits.Len(uint(c.Len()+c.Len()/2)))
-	mask := uint64(len(seen) - 1)
-	for _, hash := range c.Text {
-		at := hash >> 1 & mask
-		for hash |= 1; seen[at] != 0 && seen[at] != hash; {
-			at = (at + 1) & mask
-		}
-		if seen[at] == hash {
-			repeats++
-		}
-		seen[at] = hash
-	}
-	return repeats
 }
