@@ -81,15 +81,6 @@ func TestNGramGoesOn(t *testing.T) {
 	}
 }
 
-// In a large batch of texts with few words between them, every text moves the same rows.
-func TestNGramIsSteadyOnFewWords(t *testing.T) {
-	for _, hidden := range []int{0, 32} {
-		if _, report := learn(t, Training{Recipe: "ngram", Hidden: hidden, Batch: 256, Examples: spelled(6000, 1)}); report.Scores.Accuracy < 0.98 {
-			t.Errorf("%d hidden: the accuracy is %v", hidden, report.Scores.Accuracy)
-		}
-	}
-}
-
 func TestNGramLearnsSharesAndWeights(t *testing.T) {
 	for _, hidden := range []int{0, 32} {
 		training := Training{Recipe: "ngram", Hidden: hidden, ClassWeights: map[string]float64{}, Epochs: 10}

@@ -3,11 +3,9 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"runtime"
-	"slices"
 )
 
 func init() {
@@ -84,7 +82,7 @@ func ngramSpeed() {
 	}
 }
 
-// baselinesQuality gives fastText the best of eight settings on the development
+// baselinesQuality gives fastText the best of six settings on the development
 // rows, and ours their defaults.
 func baselinesQuality() {
 	for _, task := range [][3]string{
@@ -93,15 +91,13 @@ func baselinesQuality() {
 		{labelledFile("hotels", "wccrs-hotels/*.train"), "wccrs-hotels/*.dev", "wccrs-hotels/*.test"},
 	} {
 		dev, test := labelledFile("dev", task[1]), labelledFile("test", task[2])
-		var tried []string
-		for _, peer := range fastTextModels {
-			for _, schedule := range []string{`"lr": 0.1, "epoch": 5`, `"lr": 0.5, "epoch": 5`, `"lr": 1, "epoch": 5`, `"lr": 0.5, "epoch": 15`} {
-				settings := fmt.Sprintf(`{%s, %s, "thread": 1}`, peer[1], schedule)
-				tried = append(tried, python(baselinesPeer, "fasttext", task[0], filepath.Join(work, "fasttext.bin"), settings, dev, test).lastLine)
+		peer := []string{baselinesPeer, "fasttext-quality", task[0], dev, test}
+		for _, model := range fastTextModels {
+			for _, schedule := range []string{`"lr": 0.1, "epoch": 5`, `"lr": 0.5, "epoch": 5`, `"lr": 0.7, "epoch": 10`} {
+				peer = append(peer, fmt.Sprintf("{%s, %s}", model[1], schedule))
 			}
 		}
-		best := slices.MaxFunc(tried, func(a, b string) int { return cmp.Compare(number(a, "dev"), number(b, "dev")) })
-		fmt.Printf("%-22s fastText macro-F1 %.1f\n", task[2], 100*number(best, "test"))
+		fmt.Printf("%-22s fastText macro-F1 %.1f\n", task[2], 100*number(python(peer...).lastLine, "macro_f1"))
 		for _, recipe := range []string{"ngram", "svm"} {
 			model, _ := trainBaseline(recipe, task[0], "--threads", "1")
 			scores := string(ours("eval", test, "--quotes", "no", "--model", model, "--json").output)

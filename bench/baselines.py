@@ -1,7 +1,8 @@
 """The peers of the svm and ngram recipes. Files hold label<TAB>text under a header.
 
     baselines.py svm TRAIN
-    baselines.py fasttext TRAIN MODEL SETTINGS [DEV TEST]
+    baselines.py fasttext TRAIN MODEL SETTINGS
+    baselines.py fasttext-quality TRAIN DEV TEST SETTINGS...
 
 SETTINGS is JSON for train_supervised. Prints one JSON object.
 """
@@ -10,6 +11,7 @@ import json
 import re
 import sys
 import time
+from collections.abc import Callable
 
 
 def read(path: str) -> tuple[list[str], list[str]]:
@@ -43,23 +45,36 @@ def spaced(text: str) -> str:
     return " ".join(re.findall(r"[\w']+|[!-~]+?(?![!-/:-@\[-`{-~])|\S", re.sub(r"https?://\S+", "http", text.lower())))
 
 
-def fasttext_scores(train: str, model_path: str, settings: str, *judged: str) -> dict[str, float]:
+def for_fasttext(train: str) -> str:
+    with open(train + ".txt", "w", encoding="utf-8") as out:
+        out.writelines(f"__label__{label} {spaced(text)}\n" for label, text in zip(*read(train)))
+    return train + ".txt"
+
+
+def fasttext_speed(train: str, model_path: str, settings: str) -> dict[str, float]:
+    import fasttext
+
+    prepared = for_fasttext(train)
+    began = time.perf_counter()
+    fasttext.train_supervised(prepared, verbose=0, **json.loads(settings)).save_model(model_path)
+    return {"seconds": time.perf_counter() - began}
+
+
+def fasttext_quality(train: str, dev: str, test: str, *choices: str) -> dict[str, float]:
+    """Returns the macro-F1 on test of the settings that do best on dev."""
     import fasttext
     from sklearn.metrics import f1_score
 
-    with open(model_path + ".txt", "w", encoding="utf-8") as out:
-        out.writelines(f"__label__{label} {spaced(text)}\n" for label, text in zip(*read(train)))
-    began = time.perf_counter()
-    model = fasttext.train_supervised(model_path + ".txt", verbose=0, **json.loads(settings))
-    if not judged:
-        model.save_model(model_path)
-    result = {"seconds": time.perf_counter() - began}
-    for name, path in zip(("dev", "test"), judged):
-        labels, texts = read(path)
-        answers = [answer[0].removeprefix("__label__") for answer in model.predict([spaced(text) for text in texts])[0]]
-        result[name] = f1_score(labels, answers, average="macro")
-    return result
+    prepared, judged, scores = for_fasttext(train), [read(dev), read(test)], []
+    for settings in choices:
+        model = fasttext.train_supervised(prepared, verbose=0, thread=1, **json.loads(settings))
+        scores.append([
+            f1_score(labels, [best[0].removeprefix("__label__") for best in model.predict([spaced(t) for t in texts])[0]], average="macro")
+            for labels, texts in judged
+        ])
+    return {"macro_f1": max(scores)[1]}
 
 
 if __name__ == "__main__":
-    print(json.dumps(svm(sys.argv[2]) if sys.argv[1] == "svm" else fasttext_scores(*sys.argv[2:])))
+    jobs: dict[str, Callable[..., dict[str, float]]] = {"svm": svm, "fasttext": fasttext_speed, "fasttext-quality": fasttext_quality}
+    print(json.dumps(jobs[sys.argv[1]](*sys.argv[2:])))

@@ -222,10 +222,8 @@ func (l *learner) setRates(m *Model, texts []string) {
 		l.table[(i+1)*l.stride-1], sum, total = own, sum+float64(own)*float64(count), total+float64(count)
 	}
 	// The mean rate is 1, so that a step moves a text's logits as far in any corpus.
-	// But a row that many texts of a batch push at once must not swing to and fro.
-	mean, crowding := float32(max(sum, 1)/max(total, 1)), float32(len(l.readers))/float32(len(texts))/12
-	for i, count := range tallies[0] {
-		l.table[(i+1)*l.stride-1] /= mean * (1 + crowding*float32(count))
+	for i := l.stride - 1; i < len(l.table) && sum > 0; i += l.stride {
+		l.table[i] *= float32(total / sum)
 	}
 }
 
