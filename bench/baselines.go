@@ -9,7 +9,8 @@ import (
 )
 
 func init() {
-	sections = append(sections, section{"svm", svmSpeed}, section{"ngram", ngramSpeed}, section{"baselines-quality", baselinesQuality})
+	sections = append(sections, section{"svm", svmSpeed}, section{"ngram-train", ngramTraining}, section{"ngram-predict", ngramScoring},
+		section{"baselines-quality", baselinesQuality})
 }
 
 const baselinesPeer = "bench/baselines.py"
@@ -58,25 +59,39 @@ func svmSpeed() {
 	}
 }
 
-// ngramSpeed needs fastText's own command too.
-func ngramSpeed() {
-	posts := texts("*/*")
-	many, few := write("posts.txt", posts), write("some-posts.txt", every(4, posts))
-	for i, file := range baselineCorpora() {
+// trainFastText times its library from a prepared file to a saved model.
+func trainFastText(file, settings string) (model string, seconds float64) {
+	model = filepath.Join(work, "fasttext.bin")
+	settings = fmt.Sprintf(`{%s, "thread": %d}`, settings, runtime.GOMAXPROCS(0))
+	return model, number(python(baselinesPeer, "fasttext", file, model, settings).lastLine, "seconds")
+}
+
+func ngramTraining() {
+	for _, file := range baselineCorpora() {
 		our := trainingSeconds("ngram", file)
 		for _, peer := range fastTextModels {
-			model := filepath.Join(work, "fasttext.bin")
-			their := number(python(baselinesPeer, "fasttext", file, model, fmt.Sprintf(`{%s, "thread": %d}`, peer[1], runtime.GOMAXPROCS(0))).lastLine, "seconds")
+			their := quickest(func() float64 { _, seconds := trainFastText(file, peer[1]); return seconds })
 			report("ngram, train, "+filepath.Base(file), "ms", 1000*our, 1000*their, "fastText, "+peer[0], their/our)
+		}
+	}
+}
 
-			input, count := []string{many, few}[i], []int{len(posts), (len(posts) + 3) / 4}[i]
-			speed := func(command ...string) float64 {
-				return float64(count) / quickest(func() float64 { return run("taskset", append([]string{"-c", "0"}, command...)...).seconds })
-			}
-			ourSpeed := speed(filepath.Join(work, "sentiglot"), "predict", input, "--model", filepath.Join(work, "ngram.model"))
+// ngramScoring needs fastText's own command too.
+func ngramScoring() {
+	all := texts("*/*")
+	for i, file := range baselineCorpora() {
+		posts := every([]int{1, 4}[i], all)
+		input := write("posts.txt", posts)
+		speed := func(command ...string) float64 {
+			return float64(len(posts)) / quickest(func() float64 { return run("taskset", append([]string{"-c", "0"}, command...)...).seconds })
+		}
+		ourModel, _ := trainBaseline("ngram", file)
+		for _, peer := range fastTextModels {
+			model, _ := trainFastText(file, peer[1])
+			our := speed(filepath.Join(work, "sentiglot"), "predict", input, "--model", ourModel)
 			for _, command := range [][]string{{"fasttext", "predict", model, input}, {"fasttext", "predict-prob", model, input, "3"}} {
-				theirSpeed := speed(command...)
-				report(fmt.Sprintf("    predict %d texts, one core", count), "texts/s", ourSpeed, theirSpeed, "fastText "+command[1], ourSpeed/theirSpeed)
+				their := speed(command...)
+				report(fmt.Sprintf("ngram, %d texts, one core", len(posts)), "texts/s", our, their, "fastText "+command[1]+", "+peer[0], our/their)
 			}
 		}
 	}

@@ -67,7 +67,8 @@ def fasttext_quality(train: str, dev: str, test: str, *choices: str) -> dict[str
 
     prepared, judged, scores = for_fasttext(train), [read(dev), read(test)], []
     for settings in choices:
-        model = fasttext.train_supervised(prepared, verbose=0, thread=1, **json.loads(settings))
+        # With under ten threads it leaves part of its table unset.
+        model = fasttext.train_supervised(prepared, verbose=0, thread=10, **json.loads(settings))
         scores.append([
             f1_score(labels, [best[0].removeprefix("__label__") for best in model.predict([spaced(t) for t in texts])[0]], average="macro")
             for labels, texts in judged

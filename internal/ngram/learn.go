@@ -19,6 +19,9 @@ const (
 	largestTable = 1 << 28
 )
 
+// The rows of texts take ten times their bytes. More text than this is read again in each epoch.
+var keptText = 24 << 20
+
 // New returns a model that knows nothing. With no number of buckets, it has
 // what suits so many bytes of training text.
 func New(s Shape, textBytes int, r *rand.Rand) (*Model, error) {
@@ -76,8 +79,9 @@ type learner struct {
 	table  []float32
 	stride int
 
-	readers []reader  // for each text of a batch
-	steps   []float32 // for each text, what to add to its rows at the rate 1
+	kept    [][]uint32 // the rows of every text, if there is room for them
+	readers []reader   // for each text of a batch
+	steps   []float32  // for each text, what to add to its rows at the rate 1
 	parts   []part
 }
 
@@ -110,13 +114,11 @@ func (m *Model) Learn(ctx context.Context, texts []string, targets []float32, s 
 			order = rand.New(rand.NewPCG(s.Seed, uint64(step))).Perm(len(texts))
 		}
 		batch := order[at*len(order)/perEpoch : (at+1)*len(order)/perEpoch]
+		l.prepare(batch, texts)
 		l.share(func(core int) {
 			l.move(&l.parts[core]) // The last step's end shares a start of the cores with this one's beginning.
-			for i := core * len(batch) / len(l.parts); i < (core+1)*len(batch)/len(l.parts); i++ {
-				l.readers[i].read(texts[batch[i]])
-			}
+			l.add(&l.parts[core], len(batch))
 		})
-		l.share(func(core int) { l.add(&l.parts[core], len(batch)) })
 		loss := l.descend(batch, targets, float32(s.Rate*(1-float64(step)/float64(s.Epochs*perEpoch))))
 		s.Stepped(len(batch), float64(loss))
 	}
@@ -138,6 +140,21 @@ func newLearner(m *Model, s Settings, batch int) *learner {
 		})
 	}
 	return l
+}
+
+// prepare gives the readers the rows of a batch's texts.
+func (l *learner) prepare(batch []int, texts []string) {
+	if l.kept != nil {
+		for i, text := range batch {
+			l.readers[i].rows = l.kept[text]
+		}
+		return
+	}
+	l.share(func(core int) {
+		for i := core * len(batch) / len(l.parts); i < (core+1)*len(batch)/len(l.parts); i++ {
+			l.readers[i].read(texts[batch[i]])
+		}
+	})
 }
 
 // share has each core do its part of some work.
@@ -182,13 +199,23 @@ func (l *learner) narrow(m *Model) {
 }
 
 // setRates has rare n-grams learn faster, as weighing them by their inverse
-// document frequency would, but at no cost in use. It notes the words in m.
+// document frequency would, but at no cost in use. It notes the words in m,
+// and keeps the texts' rows.
 func (l *learner) setRates(m *Model, texts []string) {
+	size := 0
+	for _, text := range texts {
+		size += len(text)
+	}
+	if size <= keptText {
+		l.kept = make([][]uint32, len(texts))
+	}
 	tallies := make([][]uint32, len(l.parts))
 	l.share(func(core int) {
 		r, counts := reader{buckets: uint64(l.Buckets)}, make([]uint32, l.Buckets)
-		for _, text := range texts[core*len(texts)/len(l.parts) : (core+1)*len(texts)/len(l.parts)] {
-			r.read(text)
+		for i := core * len(texts) / len(l.parts); i < (core+1)*len(texts)/len(l.parts); i++ {
+			if r.read(texts[i]); l.kept != nil {
+				l.kept[i] = slices.Clone(r.rows)
+			}
 			for _, row := range r.rows {
 				counts[row]++
 			}
@@ -233,7 +260,7 @@ func (l *learner) add(p *part, texts int) {
 	clear(p.sums)
 	for i := range texts {
 		rows, sum := l.readers[i].rows, p.sums[i*l.stride:][:l.stride]
-		if len(l.parts) > 1 {
+		if len(l.parts) > 1 || l.kept == nil { // A reader's own rows will not last until the move.
 			rows = between(slices.Grow(p.rows[i][:0], len(rows))[:len(rows)], rows, p.lo, p.hi)
 		}
 		if p.rows[i] = rows; l.stride > 4 {

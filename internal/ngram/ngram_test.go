@@ -96,14 +96,17 @@ func TestGradientAgainstDifferences(t *testing.T) {
 	}
 }
 
-func TestCoresLearnAlike(t *testing.T) {
+func TestCoresAndMemoryChangeLittle(t *testing.T) {
 	var texts []string
 	var targets []float32
 	for i := range 600 {
 		texts, targets = append(texts, []string{"bad ", "good "}[i%2]+string(rune('a'+i%26))), append(targets, float32(1-i%2), float32(i%2))
 	}
 	var logits [][]float32
-	for _, threads := range []int{1, 3} {
+	defer func(n int) { keptText = n }(keptText)
+	for _, c := range [][2]int{{1, keptText}, {3, keptText}, {1, 0}, {3, 0}} {
+		threads := c[0]
+		keptText = c[1]
 		m, _ := New(Shape{Classes: 2}, 5000, nil)
 		m, err := m.Learn(t.Context(), texts, targets, Settings{Epochs: 30, Batch: 128, Threads: threads, Rate: 1, Path: kernel.Paths()[0], Stepped: func(int, float64) {}})
 		if err != nil {
@@ -111,7 +114,9 @@ func TestCoresLearnAlike(t *testing.T) {
 		}
 		logits = append(logits, logitsOf(m, "good q"))
 	}
-	if one, three := logits[0][1]-logits[0][0], logits[1][1]-logits[1][0]; one < 1 || math.Abs(float64(one-three)) > 0.01 {
-		t.Errorf("got %v", logits)
+	for _, other := range logits {
+		if first := logits[0][1] - logits[0][0]; first < 1 || math.Abs(float64(first-other[1]+other[0])) > 0.01 {
+			t.Errorf("got %v", logits)
+		}
 	}
 }

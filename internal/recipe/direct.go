@@ -60,7 +60,11 @@ func (d direct) prepared(texts []string) []string {
 
 // The settings were chosen on the development rows of six corpora.
 func ngramDefaults(_ *model.Model, rows int) train.Settings {
-	return train.Settings{Epochs: max(3, min(5000/rows, 10)), Batch: min(max(rows/128, 8), 256), Rate: 0.8, Balance: 0.5}
+	s := train.Settings{Epochs: max(3, min(5000/rows, 10)), Batch: min(max(rows/128, 8), 512), Rate: 0.8, Balance: 0.5}
+	if rows >= 25_000 {
+		s.Epochs = 2
+	}
+	return s
 }
 
 type ngramFitter struct{ direct }

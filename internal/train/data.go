@@ -126,7 +126,7 @@ func (d *Data) number(text string) int {
 // Prepare checks the examples, and holds some out unless dev is given. A text
 // that is judged is never also learned by the model that is judged on it.
 func Prepare(stages [][]Example, dev []Example, seed uint64) (*Data, error) {
-	d, names := &Data{keys: map[string]string{}, texts: map[[16]byte]int{}}, map[string]string{}
+	d, names := &Data{keys: map[string]string{}, texts: make(map[[16]byte]int, len(stages[0]))}, map[string]string{}
 	for _, stage := range stages {
 		for _, e := range stage {
 			for _, name := range e.names() {
