@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"syscall"
 )
 
 func init() {
@@ -48,6 +49,7 @@ func trainBaseline(recipe, file string, flags ...string) (model string, seconds 
 }
 
 func trainingSeconds(recipe, file string) float64 {
+	syscall.Sync() // Saving a model waits for the disk, which must not be busy with other files.
 	return quickest(func() float64 { _, seconds := trainBaseline(recipe, file); return seconds })
 }
 

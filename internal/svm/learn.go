@@ -1,10 +1,12 @@
 package svm
 
 import (
+	"bytes"
 	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -23,7 +25,7 @@ type Row struct {
 // Learn fits a model. The number of threads makes no difference to the result.
 func Learn(ctx context.Context, rows []Row, classes int, stemmer string, seed uint64, threads int) (*Model, error) {
 	m := &Model{stemmer: stemmer, classes: classes}
-	vectors, err := m.features(ctx, rows)
+	vectors, err := m.features(ctx, rows, threads)
 	if err != nil {
 		return nil, err
 	}
@@ -49,11 +51,12 @@ func Learn(ctx context.Context, rows []Row, classes int, stemmer string, seed ui
 }
 
 // features chooses and weighs the terms, and returns each row's vector.
-func (m *Model) features(ctx context.Context, rows []Row) ([][]feature, error) {
-	texts, err := m.chooseWords(ctx, rows)
+func (m *Model) features(ctx context.Context, rows []Row, threads int) ([][]feature, error) {
+	tokens, err := scanAll(ctx, rows, threads)
 	if err != nil {
 		return nil, err
 	}
+	texts := m.chooseWords(tokens)
 	m.choosePairs(texts)
 	m.weigh(rows, texts)
 	size := 0
@@ -71,35 +74,48 @@ func (m *Model) features(ctx context.Context, rows []Row) ([][]feature, error) {
 // rare stands for a word that is no term.
 const rare = math.MaxUint32
 
+// scanAll returns the tokens of each row, with a line break after each token.
+func scanAll(ctx context.Context, rows []Row, threads int) ([][]byte, error) {
+	all := make([][]byte, len(rows))
+	var cores sync.WaitGroup
+	for core := range threads {
+		cores.Go(func() {
+			var tokens []byte
+			s := scanner{emit: func(token []byte) { tokens = append(append(tokens, token...), '\n') }}
+			for i := core * len(rows) / threads; i < (core+1)*len(rows)/threads && ctx.Err() == nil; i++ {
+				tokens = tokens[:0]
+				s.scan(rows[i].Text)
+				all[i] = slices.Clone(tokens)
+			}
+		})
+	}
+	cores.Wait()
+	return all, ctx.Err()
+}
+
 // chooseWords returns the words of each row, as terms or as rare.
-func (m *Model) chooseWords(ctx context.Context, rows []Row) ([][]uint32, error) {
+func (m *Model) chooseWords(rows [][]byte) [][]uint32 {
 	var stems []string
 	var counts []int32
-	var found []uint32
-	byToken, byStem := map[string]uint32{}, map[string]uint32{}
-	s := scanner{emit: func(token []byte) {
-		word, seen := byToken[string(token)]
-		if !seen {
-			text := string(token)
-			reduced := stem(m.stemmer, text)
-			if word, seen = byStem[reduced]; !seen {
-				word, stems, counts = uint32(len(stems)), append(stems, reduced), append(counts, 0)
+	byToken, byStem, texts := make(map[string]uint32, 2*len(rows)), map[string]uint32{}, make([][]uint32, len(rows))
+	for i, tokens := range rows {
+		texts[i] = make([]uint32, 0, 2*bytes.Count(tokens, []byte{'\n'})) // with room for its pairs
+		for line := range bytes.Lines(tokens) {
+			token := line[:len(line)-1]
+			word, seen := byToken[string(token)]
+			if !seen {
+				text := string(token)
+				reduced := stem(m.stemmer, text)
+				if word, seen = byStem[reduced]; !seen {
+					word, stems, counts = uint32(len(stems)), append(stems, reduced), append(counts, 0)
+				}
+				if byToken[text] = word; m.stemmer != "" {
+					byStem[reduced] = word
+				}
 			}
-			if byToken[text] = word; m.stemmer != "" {
-				byStem[reduced] = word
-			}
+			texts[i] = append(texts[i], word)
+			counts[word]++
 		}
-		found = append(found, word)
-		counts[word]++
-	}}
-	texts := make([][]uint32, len(rows))
-	for i, row := range rows {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		found = found[:0]
-		s.scan(row.Text)
-		texts[i] = append(make([]uint32, 0, 2*len(found)), found...) // with room for its pairs
 	}
 	m.words = map[string]uint32{}
 	terms := slices.Repeat([]uint32{rare}, len(counts))
@@ -114,7 +130,7 @@ func (m *Model) chooseWords(ctx context.Context, rows []Row) ([][]uint32, error)
 			words[i] = terms[word]
 		}
 	}
-	return texts, nil
+	return texts
 }
 
 // choosePairs turns the words of each text into all its terms. It takes one word

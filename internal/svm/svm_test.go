@@ -36,7 +36,7 @@ func TestTermsAndDeltas(t *testing.T) {
 	}
 	rows = append(rows, Row{Text: "rare rare rare rare"})
 	m := &Model{classes: 3, stemmer: "en"}
-	if _, err := m.features(t.Context(), rows); err != nil {
+	if _, err := m.features(t.Context(), rows, 2); err != nil {
 		t.Fatal(err)
 	}
 	love := m.words["love"]
@@ -76,7 +76,7 @@ func TestAgainstLinearSVC(t *testing.T) {
 		t.Fatal(err)
 	}
 	theirs := &Model{classes: 3}
-	vectors, _ := theirs.features(t.Context(), rows)
+	vectors, _ := theirs.features(t.Context(), rows, 2)
 	given := struct {
 		Terms, Ends, Classes []int
 		Values               []float32
