@@ -1,4 +1,4 @@
-"""Train the code-mixed paper's BiLSTM in PyTorch, in several ways, and print the examples per second of each.
+"""Train the code-mixed paper's BiLSTM in PyTorch, in two ways, and print the examples per second of each.
 
 Each way gets batches of one length where the corpus allows, which spares it padding and masks, and the
 better of one thread and all. Only the speed matters here, so the word vectors are random.
@@ -30,7 +30,7 @@ def sweep(gates: torch.Tensor, weight: torch.Tensor, kept: torch.Tensor) -> torc
     return torch.cat([h[0], h[1]], 1)
 
 
-def stepped(run: Callable[..., torch.Tensor]) -> Network:
+def stepped() -> Network:
     """The paper's network. PyTorch's own LSTM has no recurrent dropout, so this steps through the text."""
     weights = [(0.1 * torch.randn(2, rows, 4 * UNITS)).requires_grad_() for rows in (DIM, 1, UNITS)]
 
@@ -38,7 +38,7 @@ def stepped(run: Callable[..., torch.Tensor]) -> Network:
         steps, texts, _ = x.shape
         both = torch.stack([x, x.flip(0)]) * mask(2, 1, texts, DIM)
         gates = torch.baddbmm(weights[1], both.view(2, -1, DIM), weights[0]).view(2, steps, texts, -1)
-        return run(gates.transpose(0, 1), weights[2], mask(2, texts, UNITS))
+        return sweep(gates.transpose(0, 1), weights[2], mask(2, texts, UNITS))
 
     return encode, weights
 
@@ -52,7 +52,7 @@ def fused() -> Network:
 def speed(network: Network, table: torch.Tensor, batches: list[tuple[torch.Tensor, torch.Tensor]]) -> float:
     (encode, weights), out = network, torch.nn.Linear(2 * UNITS, 3)
     optimiser = torch.optim.Adam([*weights, *out.parameters()], 1e-3, fused=True)
-    for _ in range(2):  # The first round compiles what each length needs.
+    for _ in range(2):  # The first round prepares the kernels for each length.
         start = time.perf_counter()
         for tokens, labels in batches:
             torch.nn.functional.cross_entropy(out(encode(table[tokens])), labels).backward()
@@ -73,7 +73,7 @@ def main() -> None:
     table, speeds = torch.randn(len(words), DIM), {"same": 0.0, "fused": 0.0}
     for threads in {1, torch.get_num_threads()}:
         torch.set_num_threads(threads)
-        for name, network in [("same", stepped(sweep)), ("same", stepped(torch.jit.script(sweep))), ("fused", fused())]:
+        for name, network in [("same", stepped()), ("fused", fused())]:
             speeds[name] = max(speeds[name], speed(network, table, batches))
     print(json.dumps(speeds))
 
