@@ -97,7 +97,7 @@ func (p *pass) dropByText(x *tensor, rate float32) *tensor {
 		dst := p.alloc(x.Rows, x.Cols)
 		p.eachRow(x.Rows, func(_ *share, i int) {
 			text, _ := slices.BinarySearch(p.batch.Ends, int32(i+1))
-			p.drop(mask, dst.Row(i), src.Row(i), text*x.Cols)
+			p.drop(mask, dst.Row(i), src.Row(i), (p.firstText+text)*x.Cols)
 		})
 		return dst
 	}
@@ -178,7 +178,7 @@ func (d *direction) forward(s *share, texts []int) {
 			h := d.before(d.out, text, step, zeros)
 			if d.entering.Data != nil {
 				kept := d.entering.Row(d.token(text, step))
-				d.drop(d.mask, kept, h, text*d.units)
+				d.drop(d.mask, kept, h, (d.firstText+text)*d.units)
 				h = kept
 			}
 			if kind.Integer() {
@@ -219,7 +219,7 @@ func (d *direction) backward(s *share, texts []int, outGrad kernel.Matrix) {
 		running := d.running(texts, step)
 		for i, text := range running {
 			row, fromLater := d.token(text, step), later.Row(i)[:d.units]
-			d.drop(d.mask, fromLater, fromLater, text*d.units)
+			d.drop(d.mask, fromLater, fromLater, (d.firstText+text)*d.units)
 			d.Path.CellBackward(d.x.grad.Row(row), beforeGrad.Row(i), stateGrad.Row(i), outGrad.Row(row), fromLater, d.gates.Row(row), d.before(d.state, text, step, zeros))
 			gatesGrad.SetRows(i, d.x.grad.RowRange(row, row+1), &s.Scratch)
 		}

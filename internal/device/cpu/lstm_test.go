@@ -58,11 +58,21 @@ func TestLSTMScoresAgreeAndDependOnNoOtherText(t *testing.T) {
 }
 
 func TestLSTMGradientsAgreeAcrossThreads(t *testing.T) {
-	b, targets := batch(7, 20, 1, 9, 16, 2, 9)
+	b, targets := batch(7, 40, 1, 9, 16, 2, 9)
 	net := learnAll(recurrent(30, 50, 2, 0.3, nn.Last))
+	matchOneThread(t, b, targets, net)
+	// With frozen words the texts are divided among replicas, of which one gets none.
+	nn.Trace(net).Embeddings[0].Word.Learn = false
+	matchOneThread(t, b, targets, net)
+}
+
+func matchOneThread(t *testing.T, b *nn.Batch, targets []float32, net *nn.Network) {
 	_, _, want := gradients(must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 1}, net)), b, targets)
 	for _, path := range kernel.Paths() {
-		_, _, got := gradients(must(NewTrainer(Settings{path, kernel.F32, 5}, net)), b, targets)
+		trainer := must(NewTrainer(Settings{path, kernel.F32, 5}, net))
+		other, otherTargets := batch(4, 4, 4, 4, 4)
+		gradients(trainer, other, otherTargets)
+		_, _, got := gradients(trainer, b, targets)
 		for name := range want {
 			if d := distance(got[name], want[name]); !(d < 1e-4) {
 				t.Errorf("%s: the gradient of %s is off by %v", path.Name, name, d)

@@ -87,6 +87,8 @@ type pass struct {
 	learning bool
 	random   *rand.Rand
 	tape     []func()
+	// firstText is where the batch starts in a larger one, whose masks it takes.
+	firstText int
 	// meet, if set, sees each linear layer with its input before it runs.
 	meet func(*nn.Linear, kernel.Matrix)
 }

@@ -20,6 +20,8 @@ type Trainer struct {
 	members []*share
 	dense   []*nn.Param // that learn, word tables aside
 	buffer  []float32
+
+	replicas []*Trainer // one for each member, if they learn apart
 }
 
 // NewTrainer reads the network's parameters. The type is not int8.
@@ -54,6 +56,9 @@ func NewTrainer(s Settings, net *nn.Network) (*Trainer, error) {
 				return nil, err
 			}
 		}
+	}
+	if layers.Recurrent && len(t.tables) == 0 && s.Threads > 1 {
+		t.replicate()
 	}
 	return t, nil
 }
@@ -99,6 +104,9 @@ func (t *Trainer) Learn(b *nn.Batch, targets []float32, s nn.Step) (loss, length
 
 // gradient sets the gradient of every learning parameter, and returns the loss.
 func (t *Trainer) gradient(b *nn.Batch, targets []float32, seed uint64) (loss float32, err error) {
+	if t.replicas != nil {
+		return t.replicatedGradient(b, targets, seed)
+	}
 	t.learning, t.random = true, rand.New(rand.NewPCG(seed, 0))
 	for _, p := range t.dense {
 		t.params[p].stale = true
