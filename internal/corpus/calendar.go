@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/sentiglot/sentiglot/internal/dataset"
@@ -89,14 +90,15 @@ type Cell struct {
 
 // Cells returns the cells that have rows, and the index of each row's.
 func (c *Corpus) Cells() (cells []Cell, of []int32) {
-	ids, of := map[uint64]int32{}, make([]int32, c.Len())
+	var ids numbering
+	of = make([]int32, c.Len())
 	for i, group := range c.Group {
 		period := c.Period(i)
-		key := uint64(group)<<32 | uint64(uint32(period))
-		id, ok := ids[key]
-		if !ok {
-			id = int32(len(cells))
-			ids[key], cells = id, append(cells, Cell{Group: group, Period: period})
+		// An odd factor and a rotation mix the bits, and keep different keys apart.
+		key := uint64(group+1)<<32 | uint64(uint32(period))
+		id := ids.number(bits.RotateLeft64(key*0x9e3779b97f4a7c15, 24)) - 1
+		if int(id) == len(cells) {
+			cells = append(cells, Cell{Group: group, Period: period})
 		}
 		of[i] = id
 		cells[id].Rows++

@@ -121,21 +121,24 @@ func (s *study) tallyAuthors() {
 	for a := range s.Authors {
 		ends[a+1] += ends[a]
 	}
-	cells, values := make([]int32, s.Len()), make([]float32, len(s.Probabilities))
+	rows := make([]float32, s.Len()*(1+width)) // each one's cell, which maxSets keeps exact, then its probabilities
 	for i, author := range s.Author {
-		at := int(ends[author])
-		cells[at] = s.cellOf[i]
-		copy(values[at*width:], s.Row(i))
+		row := rows[int(ends[author])*(1+width):][:1+width]
+		row[0] = float32(s.cellOf[i])
+		for k, p := range s.Row(i) {
+			row[1+k] = p
+		}
 		ends[author]++
 	}
 	var touched []*set
 	author := 0
-	for i, cell := range cells {
-		for _, set := range s.owners[cell] {
+	for i := range s.Len() {
+		row := rows[i*(1+width):][:1+width]
+		for _, set := range s.owners[int(row[0])] {
 			if !set.touched {
 				set.touched, touched = true, append(touched, set)
 			}
-			for k, p := range values[i*width:][:width] {
+			for k, p := range row[1:] {
 				set.pending[k] += float64(p) - set.mean[k]
 			}
 		}
