@@ -61,7 +61,7 @@ func FindColumns(r *table.Reader, names label.Map) (*Columns, error) {
 		classes, fields := probabilityFields(s)
 		for j, name := range classes {
 			if classes[j] = names[label.Key(name)]; classes[j] == "" {
-				classes[j] = name
+				classes[j] = strings.TrimSpace(name)
 			}
 		}
 		if i == 0 {
