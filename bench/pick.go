@@ -39,13 +39,13 @@ func pickStudy(recipe ...string) {
 		} {
 			poolFile, devFile := sampled("pool.tsv", corpus[0], seed, 0, pool), sampled("dev.tsv", corpus[0], seed, pool, dev)
 			testFile := sampled("test.tsv", corpus[1], seed, 0, test)
-			f1 := func(random bool) float64 {
+			f1 := func(informative bool) float64 {
 				defer os.Remove(picked)
-				plainly("pick", poolFile, "-n", "300", "--for", "training", "--seed", strconv.Itoa(seed), fmt.Sprint("--random=", random), "-o", picked)
+				plainly("pick", poolFile, "-n", "300", "--for", "training", "--seed", strconv.Itoa(seed), fmt.Sprint("--informative=", informative), "-o", picked)
 				plainly(append([]string{"train", picked, "--dev", devFile, "--seed", strconv.Itoa(seed), "-o", model}, recipe...)...)
 				return 100 * number(string(plainly("eval", testFile, "--model", model, "--json").output), "macro_f1")
 			}
-			informative, random := f1(false), f1(true)
+			informative, random := f1(true), f1(false)
 			fmt.Printf("%-24s seed %d: picked %.1f, random %.1f\n", corpus[0], seed, informative, random)
 			sum, squares, pairs = sum+informative-random, squares+(informative-random)*(informative-random), pairs+1
 		}

@@ -27,7 +27,7 @@ type pickFlags struct {
 	purpose, output string
 	rows            uint32
 	seed            uint64
-	random          bool
+	informative     bool
 	exclude         []string
 }
 
@@ -40,7 +40,8 @@ func pickCommand() *cobra.Command {
 it in, and give the file to eval, shares --labelled or train.
 
 For validation the rows are a random sample, with equally many from each group and
-period if --by or --time is given. For training they are uncertain and varied.`,
+period if --by or --time is given. For training they are random too, with no text
+twice, or with --informative, uncertain and varied.`,
 		Example: `  sentiglot pick posts.csv -n 300 --for validation --by language -o check.xlsx
   sentiglot pick posts.csv -n 300 --for training --exclude check.xlsx -o teach.xlsx`,
 		RunE: f.run,
@@ -58,7 +59,7 @@ period if --by or --time is given. For training they are uncertain and varied.`,
 	})
 	flags.StringVarP(&f.output, "output", "o", "", "write to this new `FILE`, in the format of its extension")
 	flags.Uint64Var(&f.seed, "seed", 0, "the seed `N` of the draw")
-	flags.BoolVar(&f.random, "random", false, "for training, take rows at random, which needs no model")
+	flags.BoolVar(&f.informative, "informative", false, "for training, take uncertain and varied rows, not random ones")
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "for training, take no text that is in this `FILE`; may be repeated")
 	_, _ = cmd.MarkFlagRequired("for"), cmd.MarkFlagRequired("output")
 	return cmd
@@ -75,7 +76,9 @@ func (f *pickFlags) run(cmd *cobra.Command, paths []string) error {
 	case f.rows == 0:
 		return usagef("-n must be 1 or more")
 	case f.purpose == dataset.Training && (f.cut.By != nil || f.cut.Time != ""):
-		return usagef("--by and --time are for validation; rows for training are varied already")
+		return usagef("--by and --time are for validation; to train on one group, pick from its rows alone")
+	case f.purpose == dataset.Validation && f.informative:
+		return usagef("--informative is for training; a sample for validation must be random")
 	case f.purpose == dataset.Validation && f.exclude != nil:
 		return usagef("--exclude is for training; for more rows to validate on, repeat the command with the same --seed and a larger -n")
 	}
@@ -155,9 +158,9 @@ func (f *pickFlags) forTraining(ctx context.Context, c *corpus.Corpus) ([]table.
 		}
 	}
 	n := min(int(f.rows), c.Len())
-	pool := n * pick.Pool
-	if f.random {
-		pool = n
+	pool := n
+	if f.informative {
+		pool *= pick.Pool
 	}
 	rows, err := pick.Fetch(c, pick.AtRandom(c, pool, f.seed, exclude), f.purpose)
 	if err == nil && rows == nil {
@@ -172,7 +175,7 @@ func (f *pickFlags) forTraining(ctx context.Context, c *corpus.Corpus) ([]table.
 	}
 	defer model.Close()
 	if model.Dimension() == 0 {
-		return nil, fmt.Errorf("%s gives no vectors by which to tell texts apart; use another --model, or --random", f.model.name)
+		return nil, fmt.Errorf("%s gives no vectors by which to tell texts apart; use another --model, or leave out --informative", f.model.name)
 	}
 	return pick.Informative(ctx, model, rows, n, newProgress("scoring", "candidates"))
 }
