@@ -209,7 +209,7 @@ func (p *plan) systemNames() (names []string) {
 
 func (p *plan) checkSystem(at place, s *system) error {
 	s.Recipe = strings.ToLower(s.Recipe)
-	s.Name = cmp.Or(s.Name, s.Recipe)
+	s.Name = cmp.Or(strings.TrimSpace(s.Name), s.Recipe)
 	onEncoder := slices.Contains([]string{model.Head, model.Finetune, model.LoRA}, s.Recipe)
 	switch err := s.training().Check(); {
 	case s.Recipe == "":
