@@ -195,34 +195,40 @@ func (m *Model) weigh(rows []Row, texts [][]uint32) {
 func solve(ctx context.Context, rows []Row, vectors [][]feature, above, terms int, r *rand.Rand) ([]float32, error) {
 	// It stops when no row's margin is off by more than the tolerance.
 	const tolerance, mostPasses = 0.1, 1000
-	w, alphas, all := make([]float32, terms+1), make([]float32, len(rows)), r.Perm(len(rows))
+	// All that a row needs moves with it, so that only its features are a wait for memory.
+	type point struct {
+		x              []feature
+		y, cost, alpha float32
+	}
+	w, all := make([]float32, terms+1), make([]point, len(rows))
+	for i, row := range rows {
+		if all[i] = (point{x: vectors[i], y: -1, cost: row.Cost}); row.Class >= above {
+			all[i].y = 1
+		}
+	}
 	active, settled := all, float32(math.Inf(1))
 	for pass := 0; pass < mostPasses && ctx.Err() == nil; pass++ {
 		r.Shuffle(len(active), func(i, j int) { active[i], active[j] = active[j], active[i] })
 		var worst float32
 		checked := len(active)
 		for k := 0; k < len(active); k++ {
-			i, y := active[k], float32(-1)
-			if rows[i].Class >= above {
-				y = 1
-			}
-			score := w[terms]
-			for _, f := range vectors[i] {
+			p, score := &active[k], w[terms]
+			for _, f := range p.x {
 				score += f.value * w[f.term]
 			}
-			slope, alpha := y*score-1, alphas[i]
-			if alpha == 0 && slope > 0 || alpha == rows[i].Cost && slope < 0 {
+			slope, before := p.y*score-1, p.alpha
+			if before == 0 && slope > 0 || before == p.cost && slope < 0 {
 				// A row that is well beyond its bound is left out until the rest agree.
 				if end := len(active) - 1; max(slope, -slope) > settled {
-					active[k], active[end] = active[end], i
+					active[k], active[end] = active[end], active[k]
 					active, k = active[:end], k-1
 				}
 				continue
 			}
 			const squares = 2 // of a vector of length 1 at most, and the constant
-			worst, alphas[i] = max(worst, slope, -slope), min(max(alpha-slope/squares, 0), rows[i].Cost)
-			step := (alphas[i] - alpha) * y
-			for _, f := range vectors[i] {
+			worst, p.alpha = max(worst, slope, -slope), min(max(before-slope/squares, 0), p.cost)
+			step := (p.alpha - before) * p.y
+			for _, f := range p.x {
 				w[f.term] += step * f.value
 			}
 			w[terms] += step
