@@ -54,16 +54,12 @@ func codeMixed(name string, flags ...string) {
 	for stage, then := range [][]string{nil, {"--then", corpus + "train.tsv.gz"}} {
 		took := ours(slices.Concat([]string{"train", paperRows(), "--quotes", "no", "-o", path}, flags, then)...).seconds
 		scores := string(ours("eval", corpus+"test.tsv.gz", "--model", path, "--json").output)
-		fmt.Printf("%-52s accuracy %.1f, macro-F1 %.1f, trained in %.0f s\n",
+		fmt.Printf("%-44s accuracy %.1f, macro-F1 %.1f, trained in %.0f s\n",
 			name+[]string{", zero-shot", ", second stage"}[stage], 100*number(scores, "accuracy"), 100*number(scores, "macro_f1"), took)
 	}
 }
 
-func bilstmQuality() {
-	for _, steps := range []string{"none", "tweetmotif,lowercase"} {
-		codeMixed("BiLSTM, vectors: "+steps, "--recipe", "bilstm", "--vectors", tweetVectors("--preparation", steps))
-	}
-}
+func bilstmQuality() { codeMixed("BiLSTM", "--recipe", "bilstm", "--vectors", tweetVectors()) }
 
 func headQuality() {
 	labse := []string{"--recipe", "head", "--encoder", "sentence-transformers/LaBSE"}
