@@ -105,7 +105,8 @@ func (l *learner) plan(line []int32) {
 
 // aim adds a true word and its negatives to the targets.
 func (l *learner) aim(word int32) {
-	targets, signs, turn := append(l.targets, word), append(l.signs, 1), l.turn
+	targets, signs, turn := l.targets, l.signs, l.turn
+	targets, signs = append(targets, word), append(signs, 1)
 	for left := l.Negatives; left > 0; turn++ {
 		other := &l.pool[turn%poolSize]
 		if turn%poolUses == 0 {
