@@ -148,7 +148,11 @@ func (s *scanner) next(text string) (n int, marker string) {
 	if c < utf8.RuneSelf {
 		for _, f := range faces()[c] {
 			rest, ok := strings.CutPrefix(text, f.text)
-			if end := f.text[len(f.text)-1]; ok && !(startsWord(rest) && (inWord(rune(end)) || end == '@' || end == '#')) {
+			if !ok {
+				continue
+			}
+			end := rune(f.text[len(f.text)-1])
+			if runsOn := startsWord(rest) && (inWord(end) || end == '@' || end == '#'); !runsOn {
 				return len(f.text), f.marker
 			}
 		}
@@ -190,7 +194,7 @@ func (s *scanner) word(text string) int {
 		} else if r >= utf8.RuneSelf {
 			r = unicode.ToLower(r)
 		}
-		if r == last && r == beforeLast {
+		if r == last && last == beforeLast {
 			s.squeezed = true
 			continue
 		}
