@@ -57,13 +57,18 @@ func (e Engine) Blocks(n, size int, work func(lo, hi, thread int)) {
 	e.Each((n+size-1)/size, func(task, thread int) { work(task*size, min(n, (task+1)*size), thread) })
 }
 
-// Unit scales a vector to unit length, unless it has none.
+// Unit scales a vector to unit length, unless it has none. One that is not
+// finite, as a binary file may hold, becomes zeros.
 func (e Engine) Unit(v []float32) {
 	square := float64(e.Dot(v, v))
 	if !(square > 1e-30 && square < 1e30) { // float32 is too narrow for it
 		square = 0
 		for _, x := range v {
 			square += float64(x) * float64(x)
+		}
+		if !(square <= math.MaxFloat64) {
+			clear(v)
+			return
 		}
 	}
 	scale := 1 / math.Sqrt(max(square, 1e-100))

@@ -112,7 +112,9 @@ func TestDrop(t *testing.T) {
 func TestHubnessInBytes(t *testing.T) {
 	e := Engine{kernel.Paths()[0], 2}
 	for _, offset := range []float64{0, 1, 30} {
-		x, z := Rows(cloud(1, 200, 100, offset)), Rows(cloud(2, worthBytes/100+1, 100, offset))
+		queries := cloud(1, 200, 100, offset)
+		queries.Data[0], queries.Data[100] = float32(math.NaN()), float32(math.Inf(1))
+		x, z := Rows(queries), Rows(cloud(2, worthBytes/100+1, 100, offset))
 		want, _ := e.exactHubness(t.Context(), x, z)
 		got, err := e.Hubness(t.Context(), x, z)
 		if err != nil || !slices.EqualFunc(got, want, func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-6 }) {

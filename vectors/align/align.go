@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -109,17 +110,16 @@ func Align(ctx context.Context, source, target *vectors.Space, o Options) (*Resu
 	if err != nil {
 		return nil, err
 	}
-	j.Each(2, func(side, _ int) {
-		s, m := []*vectors.Space{source, target}[side], []*matrix{&j.x, &j.z}[side]
-		if *m = kernel.Dense(s.Matrix(0), s.Dim()); !j.Raw {
-			j.normalise(*m)
-		}
-	})
+	var errs [2]error
+	j.x, errs[0] = j.load(source)
+	j.z, errs[1] = j.load(target)
+	if err := cmp.Or(errs[0], errs[1]); err != nil {
+		return nil, err
+	}
 	if err := j.run(ctx, given); err != nil {
 		return nil, err
 	}
 	result := &Result{Method: j.Method, Pairs: len(given.source), Evidence: j.evidence}
-	var errs [2]error
 	result.Source, errs[0] = vectors.New(source.Words(), source.Dim(), j.x.Data)
 	result.Target, errs[1] = vectors.New(target.Words(), target.Dim(), j.z.Data)
 	if err := cmp.Or(errs[0], errs[1], ctx.Err()); err != nil {
@@ -165,6 +165,17 @@ func newJob(source, target *vectors.Space, o Options) (*job, error) {
 	o.Restarts, o.Epochs, o.Steps = cmp.Or(o.Restarts, 4), cmp.Or(o.Epochs, max(12, dim/4)), cmp.Or(o.Steps, 4000)
 	o.Hidden, o.Rate = cmp.Or(o.Hidden, kernel.RoundUp(dim+dim/4, 64)), cmp.Or(o.Rate, 1)
 	return &job{engine: engine{e}, Options: o, source: source, target: target, random: rand.New(rand.NewPCG(o.Seed, 0))}, nil
+}
+
+func (j *job) load(s *vectors.Space) (matrix, error) {
+	m := kernel.Dense(s.Matrix(0), s.Dim())
+	if at := slices.IndexFunc(m.Data, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }); at >= 0 {
+		return m, fmt.Errorf("the vector of %.40q holds %v, which cannot be aligned", s.Words()[at/m.Cols], m.Data[at])
+	}
+	if !j.Raw {
+		j.normalise(m)
+	}
+	return m, nil
 }
 
 // givenPairs returns the dictionary that the method begins with, if it does not guess one.

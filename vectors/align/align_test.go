@@ -101,6 +101,7 @@ func TestBadInput(t *testing.T) {
 		target *vectors.Space
 		Options
 	}{
+		"holds NaN":             {must(vectors.New([]string{"a"}, 8, slices.Repeat([]float32{float32(math.NaN())}, 8))), Options{}},
 		"has 8 dimensions":      {wider, Options{}},
 		"none of the":           {target, Options{Dictionary: vectors.Dictionary{{Source: "no", Target: "such"}}}},
 		"too few":               {target, Options{Dictionary: d[:7]}},

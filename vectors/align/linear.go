@@ -137,11 +137,14 @@ func (e engine) scatter(x matrix, rows []int) *mat.Dense { return e.moments(x, x
 
 // normalise gives the rows unit length, centres the columns, and gives the rows unit length again.
 func (e engine) normalise(m matrix) {
+	e.Blocks(m.Rows, 1024, func(lo, hi, _ int) {
+		for i := lo; i < hi; i++ {
+			e.Unit(m.Row(i))
+		}
+	})
 	mean := make([]float64, m.Cols)
 	for i := range m.Rows {
-		row := m.Row(i)
-		e.Unit(row)
-		for j, v := range row {
+		for j, v := range m.Row(i) {
 			mean[j] += float64(v)
 		}
 	}
