@@ -29,7 +29,7 @@ var months = sync.OnceValue(func() map[string]int {
 		"september septembra septembre septiembre setembro settembre сентябрь сентября",
 		"october oktober oktobra octobre octubre outubro ottobre октябрь октября",
 		"november novembra novembre noviembre novembro ноябрь ноября",
-		"december dezember decembra décembre decembre diciembre dezembro dicembre декабрь декабря",
+		"december dezember decembra décembre decembre diciembre dezembro dicembre декабрь декабря", //nolint:misspell // French
 	} {
 		for name := range strings.FieldsSeq(names) {
 			for end := range name + " " {
