@@ -15,15 +15,15 @@ import (
 // letterWords is the vectors of the letters a to z.
 const letterWords = "testdata/format1/letters.vec"
 
-func learnBiLSTM(t *testing.T, training Training, vectors string) (string, *Report) {
+func learnBiLSTM(t *testing.T, training Training, vectors string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "a.model")
 	training.Recipe = "bilstm"
-	report, err := Train(t.Context(), path, training, WithVectors(vectors), WithThreads(1))
+	_, err := Train(t.Context(), path, training, WithVectors(vectors), WithThreads(1))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return path, report
+	return path
 }
 
 // The same letters make both classes, so no bag of words can tell them apart.
@@ -34,14 +34,14 @@ func TestBiLSTMLearnsOrder(t *testing.T) {
 		}
 		return examples
 	}
-	path, _ := learnBiLSTM(t, Training{Examples: ordered(1200, 1), Hidden: 16, Epochs: 6, Rate: 0.02}, letterWords)
+	path := learnBiLSTM(t, Training{Examples: ordered(1200, 1), Hidden: 16, Epochs: 6, Rate: 0.02}, letterWords)
 	m := open(t, path)
 	if got := accuracy(t, m, ordered(100, 2)); got < 0.9 || len(must(m.Embed(t.Context(), []string{"a"}))[0]) != 32 {
 		t.Errorf("the accuracy is %v, or the vectors are not those of 16 units each way", got)
 	}
 
 	// With no learning to speak of, a further training must give the model back.
-	again, _ := learnBiLSTM(t, Training{From: path, Examples: ordered(40, 3), Epochs: 1, Rate: 1e-9}, "")
+	again := learnBiLSTM(t, Training{From: path, Examples: ordered(40, 3), Epochs: 1, Rate: 1e-9}, "")
 	if got, want := accuracy(t, open(t, again), ordered(100, 2)), accuracy(t, m, ordered(100, 2)); got != want {
 		t.Errorf("the accuracy went from %v to %v", want, got)
 	}
@@ -54,7 +54,7 @@ func TestBiLSTMNeedsItsOwnVectors(t *testing.T) {
 	first, moved := filepath.Join(folder, "first.vec"), filepath.Join(folder, "moved.vec")
 	must(0, os.WriteFile(first, content, 0o600))
 	training := Training{Recipe: "bilstm", Examples: letters(60, 1), Hidden: 8, Epochs: 5, Rate: 0.02}
-	path, _ := learnBiLSTM(t, training, first)
+	path := learnBiLSTM(t, training, first)
 	want := probabilities(t, open(t, path), []string{"b a d"})
 
 	must(0, os.Rename(first, moved))
@@ -104,7 +104,7 @@ func TestBiLSTMOnPieces(t *testing.T) {
 	must(0, os.CopyFS(folder, os.DirFS(testenv.Shared(t, "data/formats/bpemb"))))
 	tokenizer, table := filepath.Join(folder, "en.wiki.bpe.vs1000.model"), filepath.Join(folder, "en.wiki.bpe.vs1000.d25.w2v.bin")
 	training := Training{Recipe: "bilstm", Examples: letters(60, 1), Hidden: 8, Epochs: 5, Rate: 0.02}
-	path, _ := learnBiLSTM(t, training, tokenizer)
+	path := learnBiLSTM(t, training, tokenizer)
 	m := open(t, path, WithVectors(table))
 	if results := must(m.Predict(t.Context(), []string{"Unheard", "你好"})); results[0].Note != "" || results[1].Note != "no known word" {
 		t.Errorf("got %+v", results)
