@@ -12,7 +12,9 @@ import (
 	"slices"
 )
 
-func init() { sections = append(sections, section{"beam", beamSmall}, section{"beam-ngram", beamNgram}) }
+func init() {
+	sections = append(sections, section{"beam", beamSmall}, section{"beam-ngram", beamNgram})
+}
 
 func beamSmall() {
 	ours("model", "pull", "small")

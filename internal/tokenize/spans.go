@@ -99,7 +99,7 @@ func joinsLetters(before, mark, after string) bool {
 		next, _ := utf8.DecodeRuneInString(after)
 		return unicode.IsDigit(last) && unicode.IsDigit(next)
 	}
-	return strings.Contains("'’-*\u00ad", mark) && wordKindOf(after) == letter
+	return strings.ContainsAny(mark, "'’-*\u00ad") && wordKindOf(after) == letter
 }
 
 // wordKindOf returns the kind of the first character of s.
