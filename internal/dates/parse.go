@@ -159,8 +159,9 @@ func (s *spelling) scanCount(text string) bool {
 	if at := strings.IndexByte(text, 'E'); at >= 0 && at < len("1.61741") {
 		return false
 	}
-	if len(text) == len("20210403123000") && strings.HasPrefix(text, "20") && isDigit(text[10]) {
-		return s.scan(text[:8] + " " + text[8:])
+	// 20210403123000, with or without its seconds.
+	if n, rest := cutNumber(text); (n.digits == 12 || n.digits == 14) && strings.Trim(rest, ".0") == "" && strings.HasPrefix(text, "20") {
+		return s.scan(text[:8] + " " + (text[8:n.digits] + "00")[:6])
 	}
 	x, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	const sheetDaysTo1970 = 25569
