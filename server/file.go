@@ -83,6 +83,9 @@ func (s *server) serveFile(w http.ResponseWriter, r *http.Request) error {
 	if s.labels == nil {
 		return errNotClassifier
 	}
+	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/form-data") { // whose own lines would be scored as rows
+		return invalid("send the file itself as the body, and not in a form: in curl, with --data-binary and not -F")
+	}
 	f, err := parseFile(r.URL.Query())
 	if err != nil {
 		return err

@@ -183,6 +183,8 @@ func TestFile(t *testing.T) {
 	f.expect(f.post("/v1/file?encoding=latin1", "text\nd\xeda\n"), 200, "día")
 	f.expect(f.post("/v1/file?text_column=body", clean), 422, "body")
 	f.expect(f.post("/v1/file?format=txt", clean), 422, "format must be")
+	form := "--x\r\nContent-Disposition: form-data; name=file\r\n\r\na text\r\n--x--\r\n"
+	f.expect(f.post("/v1/file?name=a.txt", form, "Content-Type", "multipart/form-data; boundary=x"), 422, "--data-binary")
 	f.expect(f.post("/v1/file?name=a.jsonl", strings.Repeat(`{"text":"a"}`+"\n", 3000)+"{oops\n"), 422, "3001")
 	f.expect(f.post("/v1/file", strings.Repeat("a\n", 25_001)), 413, "limit")
 
