@@ -25,7 +25,7 @@ const (
 
 // identifying matches links, e-mail addresses, and handles as on Twitter, Mastodon, Bluesky and Reddit.
 var identifying = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:https?://|\bwww\.|\b[a-z0-9-]+\.[a-z]{2,4}/)\S+|[\w.+-]*[@＠][\pL\pN_](?:[\pL\pN\pM_.@-]*[\pL\pN\pM_])?|\bu/[\w-]+`)
+	return regexp.MustCompile(`(?i)(?:https?://|\bwww\.|\b[a-z0-9-]+\.[a-z]{2,4}/)\S+|[\w.+\p{Latin}\p{Cyrillic}\p{Greek}\pM-]*[@＠][\pL\pN_](?:[\pL\pN\pM_.@-]*[\pL\pN\pM_])?|\bu/[\w-]+|[\w-]+\.bsky\.social\b`)
 })
 
 func mask(text string) string {
