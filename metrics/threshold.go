@@ -1,6 +1,9 @@
 package metrics
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A Threshold scores the rows that are answered with at least some confidence.
 type Threshold struct {
@@ -18,21 +21,25 @@ func Reaches(confidence, threshold float64) bool {
 }
 
 // Thresholds returns what each of the given thresholds would give, from whether
-// each row's answer is right and the probability that it was given.
-func Thresholds(right []bool, confidence []float64, thresholds ...float64) []Threshold {
+// each row's answer is right and the probability that it was given. weights are
+// as in EvaluateWeighted.
+func Thresholds(right []bool, confidence, weights []float64, thresholds ...float64) []Threshold {
+	if len(weights) == 0 || slices.Min(weights) == slices.Max(weights) {
+		weights = slices.Repeat([]float64{1}, len(right))
+	}
 	var all []Threshold
 	for _, threshold := range thresholds {
-		rows, correct := 0, 0
+		var decided tally
+		rows, total := 0, 0.0
 		for i, p := range confidence {
-			if Reaches(p, threshold) {
-				if rows++; right[i] {
-					correct++
-				}
+			if total += weights[i]; Reaches(p, threshold) {
+				decided.add(weights[i], right[i])
+				rows++
 			}
 		}
-		t := Threshold{threshold, rows, ratio(rows, len(right)), undefined, wilson(correct, rows)}
+		t := Threshold{threshold, rows, 0, undefined, decided.interval()}
 		if rows > 0 {
-			t.Accuracy = ratio(correct, rows)
+			t.Coverage, t.Accuracy = Score(decided.sum/total), Score(decided.right/decided.sum)
 		}
 		all = append(all, t)
 	}

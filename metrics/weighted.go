@@ -38,21 +38,33 @@ func (w weighted) resample(rng *rand.Rand) []int {
 	return counts
 }
 
-// interval is Wilson's for the share of right answers among some rows, which
-// count as Kish's effective number.
-func (w weighted) interval(predicted []int, among func(gold, predicted int) bool) Interval {
-	var right, sum, squares float64
-	for i, weight := range w.weights {
-		if among(w.gold[i], predicted[i]) {
-			if sum, squares = sum+weight, squares+weight*weight; w.gold[i] == predicted[i] {
-				right += weight
-			}
-		}
+// A tally adds up the weights of some rows, and of those with the right answer.
+type tally struct{ right, sum, squares float64 }
+
+func (t *tally) add(weight float64, right bool) {
+	if t.sum, t.squares = t.sum+weight, t.squares+weight*weight; right {
+		t.right += weight
 	}
-	if sum == 0 {
+}
+
+// interval is Wilson's for the share of right answers. The rows count as Kish's
+// effective number.
+func (t *tally) interval() Interval {
+	if t.sum == 0 {
 		return Interval{undefined, undefined}
 	}
-	return Proportion(right/sum, sum*sum/squares, z95)
+	return Proportion(t.right/t.sum, t.sum*t.sum/t.squares, z95)
+}
+
+// interval is that of the share of right answers among some rows.
+func (w weighted) interval(predicted []int, among func(gold, predicted int) bool) Interval {
+	var t tally
+	for i, weight := range w.weights {
+		if among(w.gold[i], predicted[i]) {
+			t.add(weight, w.gold[i] == predicted[i])
+		}
+	}
+	return t.interval()
 }
 
 // EvaluateWeighted is Evaluate for a sample with a positive weight for each

@@ -105,6 +105,11 @@ func (s *Source) guesses() map[int]bool {
 		_, isPolarity := label.Polarity(class)
 		hidden[p.at.column] = hidden[p.at.column] || p.at.path == nil && (added[p] || predictionNames()[p.key()] || isProbability && isPolarity)
 	}
+	for _, p := range s.namesakes("words") { // explain's, if they follow its other columns
+		if at := p.at.column; at > 0 && added[s.profiles[at-1]] {
+			hidden[at] = true
+		}
+	}
 	earlier := s.Sample()
 	for _, f := range []Field{earlier.Purpose, earlier.Weight, earlier.Key} {
 		if f.Found() {

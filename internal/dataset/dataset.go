@@ -85,6 +85,9 @@ func (o Options) Gold(r *table.Reader, taken ...Column) (Column, error) {
 		if o.LabelColumn == "" && sample.Label.Found() {
 			return sample.Label, nil
 		}
+		if o.LabelColumn == "" && sample.Found() {
+			o.Notef("%s: the label column that pick added has not been filled in", s.Name)
+		}
 		except := []table.Field{sample.Purpose, sample.Weight, sample.Key}
 		for _, column := range taken {
 			except = append(except, column[s])
@@ -195,6 +198,7 @@ type Skipped struct {
 	BlankPrediction int `json:"blank_prediction"`
 	Dropped         int `json:"dropped"` // by the user's mapping
 	ForTraining     int `json:"picked_for_training,omitempty"`
+	Repeated        int `json:"repeated,omitempty"` // a key that an earlier row has
 }
 
 // Skip counts a row, given its label as written and its class, if it cannot be used.
@@ -215,9 +219,9 @@ func (s *Skipped) Skip(blankText bool, value, class string) bool {
 // Report tells the user of the skipped rows, or fails if none is left.
 func (s Skipped) Report(o Options, kept int) error {
 	var reasons []string
-	for i, n := range []int{s.BlankText, s.BlankLabel, s.BlankPrediction, s.Dropped, s.ForTraining} {
+	for i, n := range []int{s.BlankText, s.BlankLabel, s.BlankPrediction, s.Dropped, s.ForTraining, s.Repeated} {
 		if n > 0 {
-			reasons = append(reasons, fmt.Sprintf("%d %s", n, []string{"with a blank text", "with no label", "with no prediction", "dropped by --labels", "picked for training"}[i]))
+			reasons = append(reasons, fmt.Sprintf("%d %s", n, []string{"with a blank text", "with no label", "with no prediction", "dropped by --labels", "picked for training", "with an earlier row's pick_key"}[i]))
 		}
 	}
 	switch list := strings.Join(reasons, ", "); {

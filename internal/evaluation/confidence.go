@@ -29,7 +29,7 @@ func decide(predictions, classes []string, probabilities [][]string) (confidence
 
 // thresholds returns what predict's --min-confidence would give, or nil if any
 // answer has no probability.
-func thresholds(examples []example) []metrics.Threshold {
+func thresholds(examples []example, weights []float64) []metrics.Threshold {
 	var right []bool
 	var confidence []float64
 	for _, x := range examples {
@@ -38,5 +38,5 @@ func thresholds(examples []example) []metrics.Threshold {
 		}
 		right, confidence = append(right, x.plain.class == x.gold), append(confidence, x.plain.confidence)
 	}
-	return metrics.Thresholds(right, confidence, 0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+	return metrics.Thresholds(right, confidence, weights, 0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 }

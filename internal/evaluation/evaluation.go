@@ -196,8 +196,13 @@ func (e *run) load(r *table.Reader) error {
 	}
 	weights := dataset.SamplingWeights(parts, goldColumn)
 	if weights != nil {
-		e.note("The sample is stratified, so scores are weighted by pick_weight; counts, thresholds and McNemar's test are not.")
+		e.note("The sample is stratified, so scores are weighted by pick_weight; counts and McNemar's test are not.")
 	}
+	type picked struct {
+		dataset.Key
+		group string
+	}
+	seen := map[picked]bool{}
 	for _, p := range parts {
 		classes, err := p.Classes(e.Labels, known, labelColumns...)
 		if err != nil {
@@ -221,14 +226,22 @@ func (e *run) load(r *table.Reader) error {
 			if weights != nil {
 				x.weight = weights[p][row]
 			}
+			key := picked{Key: p.Pick(row).Key}
+			if e.By != "" { // the groups may be two systems' answers to the same rows
+				key.group = x.group
+			}
 			switch {
 			case p.Pick(row).ForTraining:
 				e.result.Skipped.ForTraining++
 			case e.result.Skipped.Skip(columns[textColumn] != nil && strings.TrimSpace(x.text) == "", value, x.gold):
 			case unanswered:
 				e.result.Skipped.BlankPrediction++
+			case seen[key]:
+				e.result.Skipped.Repeated++
 			default:
-				e.examples = append(e.examples, x)
+				if e.examples = append(e.examples, x); key.Row > 0 {
+					seen[key] = true
+				}
 			}
 		}
 		if err := e.checkClasses(p.Source.Name, e.examples[first:]); err != nil {
@@ -319,7 +332,7 @@ func (e *run) scores(labels []string, examples []example) Scores {
 		}
 		reports[i] = metrics.EvaluateWeighted(labels, gold, predicted[i], confidence, weights)
 	}
-	scores := Scores{Report: reports[0], Thresholds: thresholds(examples)}
+	scores := Scores{Report: reports[0], Thresholds: thresholds(examples, weights)}
 	if len(e.Systems) == 2 {
 		scores.Compare = &Rival{e.Systems[1].Name, reports[1], metrics.CompareWeighted(labels, gold, predicted[0], predicted[1], weights)}
 	}

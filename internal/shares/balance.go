@@ -54,6 +54,10 @@ func (s *study) balance() (unseen bool) {
 			}
 		}
 	}
+	if gap := s.unsampled(); gap > 0 && !unseen {
+		unseen = true
+		s.note("%d rows in one stretch have no labels at all; were they added after pick drew its sample? The shares suppose that the model errs there as it does elsewhere.", gap)
+	}
 	_, model, _, effective := whole.sampleMeans()
 	for k, mean := range whole.mean {
 		if math.Abs(model[k]-mean) > 4.5*math.Sqrt(whole.spread[k]/effective+whole.variance[k])+1e-6 {
@@ -62,4 +66,27 @@ func (s *study) balance() (unseen bool) {
 		}
 	}
 	return unseen
+}
+
+// unsampled returns the longest run of rows with no label, if that is too long
+// for pick to have drawn from them, or else 0. Other samples may rightly be the
+// first rows of a shuffled corpus.
+func (s *study) unsampled() (gap int) {
+	rows := []int{-1, s.Len()}
+	var total, heaviest float64
+	for _, l := range s.at[everywhere].labelled {
+		if l.key.Row == 0 {
+			return 0
+		}
+		rows, total, heaviest = append(rows, l.row), total+l.weight, max(heaviest, l.weight)
+	}
+	slices.Sort(rows)
+	for i := range rows[1:] {
+		gap = max(gap, rows[i+1]-rows[i]-1)
+	}
+	// Even the most thinly sampled stratum should have had this many labels there.
+	if expected := float64(gap) / float64(s.Len()) * total / heaviest; expected < 20 {
+		return 0
+	}
+	return gap
 }

@@ -30,7 +30,6 @@ type Sample struct {
 type LabelCounts struct {
 	Used int `json:"used"`
 	dataset.Skipped
-	Repeated int `json:"repeated"`  // a key that an earlier row has
 	NotFound int `json:"not_found"` // in the corpus
 }
 

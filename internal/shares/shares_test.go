@@ -232,6 +232,23 @@ func TestSamplesThatAreNotSimplyRandom(t *testing.T) {
 	}
 }
 
+func TestCorpusThatGrewAfterPicking(t *testing.T) {
+	rng := rand.New(rand.NewPCG(6, 6))
+	posts := invent(rng, 4000, "", 0.3, 0)
+	c := load(t, posts, corpus.Cut{})
+	for pickedFrom, warns := range map[int]bool{4000: false, 3000: true} {
+		picked := &Sample{classes: classes}
+		for _, i := range rng.Perm(pickedFrom)[:300] {
+			picked.rows = append(picked.rows, &labelled{
+				class: posts[i].Class, weight: 1, row: -1, origin: table.Row{Source: new(table.Source)}, key: dataset.Key{Text: c.Text[i], Row: i + 1},
+			})
+		}
+		if r := must(Run(c, Options{Sample: picked})); r.Overall.Borrowed != warns || strings.Contains(r.Notes[0], "added after pick") != warns {
+			t.Errorf("picked from %d rows: %q", pickedFrom, r.Notes)
+		}
+	}
+}
+
 func TestRareClassesKeepAnInterval(t *testing.T) {
 	posts := invent(rand.New(rand.NewPCG(5, 5)), 3000, "", 0, 1)
 	for i := range posts {
@@ -245,8 +262,8 @@ func TestRareClassesKeepAnInterval(t *testing.T) {
 }
 
 func TestMask(t *testing.T) {
-	got := mask("RT @Bob_1: ask (@žana), .@eve@social.example.org or u/sam-2, /u/kim; ann.b@example.com. See https://x.com/bob/1 t.me/bob 5@ and/or ＠taro.")
-	if want := "RT @user: ask (@user), @user or @user, /@user; @user. See (link) (link) 5@ and/or @user."; got != want {
+	got := mask("RT @Bob_1: ask (@žana), .@eve@social.example.org or u/sam-2, /u/kim; ann.b@example.com. See https://x.com/bob/1 t.me/bob 5@ and/or ＠taro. josé.peña@correo.es иван@почта.рф bob.bsky.social 你好@taro")
+	if want := "RT @user: ask (@user), @user or @user, /@user; @user. See (link) (link) 5@ and/or @user. @user @user @user 你好@user"; got != want {
 		t.Errorf("got %q", got)
 	}
 }
