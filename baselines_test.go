@@ -141,3 +141,20 @@ func TestFormat1Baselines(t *testing.T) {
 		near(t, probabilities(t, open(t, "testdata/format1/"+name+".model"), []string{text}), [][]float32{want}, 2e-5)
 	}
 }
+
+func TestAccentsCountHoweverEncoded(t *testing.T) {
+	// The vocabulary has one word that is decomposed, and one that NFC takes apart.
+	words := filepath.Join(t.TempDir(), "words.vec")
+	content := strings.NewReplacer("\nx ", "\ne\u0301 ", "\ny ", "\n\u09df ").Replace(string(must(os.ReadFile(letterWords))))
+	must(0, os.WriteFile(words, []byte(content), 0o600))
+	bilstm := open(t, learnBiLSTM(t, Training{Examples: letters(60, 1), Hidden: 8, Epochs: 5, Rate: 0.02}, words))
+	for _, r := range must(bilstm.Predict(t.Context(), []string{"\u00e9", "E\u0301", "\u09df", "\u09af\u09bc"})) {
+		if r.Note != "" {
+			t.Errorf("a word of the vocabulary has the note %q", r.Note)
+		}
+	}
+	for _, m := range []*Model{bilstm, open(t, "testdata/format1/ngram.model"), open(t, "testdata/format1/svm.model")} {
+		got := probabilities(t, m, []string{"@jos\u00e9 \u00e9 g\u00f3od \u0439 \ud55c", "@jose\u0301 e\u0301 go\u0301od \u0438\u0306 \u1112\u1161\u11ab"})
+		near(t, got[:1], got[1:], 0)
+	}
+}

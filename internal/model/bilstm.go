@@ -27,6 +27,8 @@ type Recurrent struct {
 
 	model *Model
 	space *vectors.Space
+	// uncomposed has the words that the vocabulary holds only in another form than NFC, by that form.
+	uncomposed map[string]string
 }
 
 // NewRecurrent makes the model a Recurrent with its word vectors and no layers.
@@ -35,7 +37,7 @@ func (m *Model) NewRecurrent(ctx context.Context) (*Recurrent, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Recurrent{model: m, space: space}
+	r := &Recurrent{model: m, space: space, uncomposed: uncomposed(space)}
 	m.Whole = r
 	return r, nil
 }

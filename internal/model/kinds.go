@@ -74,7 +74,11 @@ func (m *Model) Start(ctx context.Context, s cpu.Settings) (Engine, error) {
 // Prepare returns what the model does to a text before it reads it.
 func (m *Model) Prepare() func(string) string {
 	steps, _ := prepare.Parse(m.Preparation) // whose names were checked when they were set
-	return steps
+	// An encoder's tokenizer decides on its own normal form.
+	if m.Encoder != nil {
+		return steps
+	}
+	return func(text string) string { return steps(prepare.Composed(text)) }
 }
 
 // Reader returns the way from texts to the tokens of the model's encoder.

@@ -1,10 +1,12 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/sentiglot/sentiglot/internal/nn"
+	"github.com/sentiglot/sentiglot/internal/prepare"
 	"github.com/sentiglot/sentiglot/vectors"
 )
 
@@ -25,9 +27,10 @@ type Words struct {
 	// Table holds the rows of Param.
 	Table nn.Floats
 
-	space   *vectors.Space
-	met     map[string]word
-	strange []bool // for each text read, whether none of its words is in the vocabulary
+	space      *vectors.Space
+	uncomposed map[string]string
+	met        map[string]word
+	strange    []bool // for each text read, whether none of its words is in the vocabulary
 }
 
 type word struct {
@@ -37,7 +40,7 @@ type word struct {
 
 // Words returns a new table of the model's word vectors.
 func (r *Recurrent) Words() *Words {
-	w := &Words{Table: make(nn.Floats, r.Dim()), space: r.space, met: map[string]word{}}
+	w := &Words{Table: make(nn.Floats, r.Dim()), space: r.space, uncomposed: r.uncomposed, met: map[string]word{}}
 	w.Reader = r.model.Prepared(&Reader{Tokenize: w.tokenize, Room: windowWords})
 	w.Param = &nn.Param{Cols: r.Dim(), Values: &w.Table}
 	return w
@@ -61,11 +64,27 @@ func (w *Words) tokenize(dst []int32, text string) []int32 {
 	return dst
 }
 
+// uncomposed lets texts, which are read in NFC, reach all of a vocabulary. Bengali
+// and Hindi, for two, are often written in another form.
+func uncomposed(space *vectors.Space) map[string]string {
+	words := map[string]string{}
+	for _, word := range slices.Backward(space.Words()) {
+		if composed := prepare.Composed(word); composed != word {
+			if _, listed := space.Index(composed); !listed {
+				words[composed] = word
+			}
+		}
+	}
+	return words
+}
+
 // add looks a word up as it is written, then in lower case, and then by its parts.
 func (w *Words) add(spelling string) (found word) {
-	if _, found.known = w.space.Index(spelling); !found.known {
-		spelling = strings.ToLower(spelling)
-		_, found.known = w.space.Index(spelling)
+	for _, form := range [2]string{spelling, strings.ToLower(spelling)} {
+		spelling = cmp.Or(w.uncomposed[form], form)
+		if _, found.known = w.space.Index(spelling); found.known {
+			break
+		}
 	}
 	// Pieces spell a text in another script as these two.
 	found.known = found.known && spelling != "<unk>" && spelling != "▁"
