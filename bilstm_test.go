@@ -117,3 +117,13 @@ func TestBiLSTMOnPieces(t *testing.T) {
 	_, err = Open(t.Context(), path)
 	fails(t, err, "are not those")
 }
+
+func TestBiLSTMTakesPunctuationForNoWord(t *testing.T) {
+	words := filepath.Join(t.TempDir(), "words.vec")
+	content := strings.NewReplacer("\nx ", "\n! ", "\ny ", "\n:) ").Replace(string(must(os.ReadFile(letterWords))))
+	must(0, os.WriteFile(words, []byte(content), 0o600))
+	m := open(t, learnBiLSTM(t, Training{Examples: letters(60, 1), Hidden: 8, Epochs: 5, Rate: 0.02}, words))
+	if results := must(m.Predict(t.Context(), []string{"привет!", "привет :)"})); results[0].Note != "no known word" || results[1].Note != "" {
+		t.Errorf("got %+v", results)
+	}
+}

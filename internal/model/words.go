@@ -86,8 +86,8 @@ func (w *Words) add(spelling string) (found word) {
 			break
 		}
 	}
-	// Pieces spell a text in another script as these two.
-	found.known = found.known && spelling != "<unk>" && spelling != "▁"
+	// Every vocabulary has punctuation, and pieces spell another script as ▁ and <unk>.
+	found.known = found.known && spelling != "<unk>" && strings.Trim(spelling, `▁.,:;!?'"-…¡¿`) != ""
 	size, dim := len(w.Table), w.space.Dim()
 	if w.Table = slices.Grow(w.Table, dim); w.space.Vector(w.Table[size:size+dim], spelling) {
 		w.Table, found.token = w.Table[:size+dim], int32(size/dim)
