@@ -60,9 +60,28 @@ func (s *Space) Comparable(other *Space) error {
 	return nil
 }
 
-// find returns each word's place in the vocabulary, or else that of the first
-// word that differs only in case or in how its accents are encoded, or else -1.
+// find is match, but among pieces it prefers the one that starts a word: "▁ford"
+// is the word, and "ford" the end of "Stratford".
 func (s *Space) find(words []string) []int {
+	places := s.match(words)
+	if s.pieces == nil {
+		return places
+	}
+	starts := make([]string, len(words))
+	for i, word := range words {
+		starts[i] = "▁" + word
+	}
+	for i, place := range s.match(starts) {
+		if place >= 0 && words[i] != "" {
+			places[i] = place
+		}
+	}
+	return places
+}
+
+// match returns each word's place in the vocabulary, or else that of the first
+// word that differs only in case or in how its accents are encoded, or else -1.
+func (s *Space) match(words []string) []int {
 	places, missing := make([]int, len(words)), map[string][]int{}
 	for i, word := range words {
 		var ok bool

@@ -81,6 +81,23 @@ func TestKnownPairs(t *testing.T) {
 	}
 }
 
+func TestWordsAmongPieces(t *testing.T) {
+	s, err := vectors.Open(t.Context(), listFile(t, "<unk> 1 1\n<s> 1 1\n</s> 1 1\nford 0 1\n▁ford 1 0\n▁car 9 1\ning 1 9\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := vectors.Dictionary{{"Ford", "car"}, {"ing", "▁car"}}
+	if got, err := d.Known(s, s); err != nil || !slices.Equal(got, vectors.Dictionary{{"▁ford", "▁car"}, {"ing", "▁car"}}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if got, err := vectors.ScoreTranslation(t.Context(), s, s, d, vectors.Retrieval{}); err != nil || got.Tested != 2 || got.Listed != 2 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	if got, err := s.Neighbors(t.Context(), "ford", 1, s); err != nil || got[0].Word != "▁car" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestMerge(t *testing.T) {
 	merged, err := vectors.Merge(plane(t, "no a no", 1, 2, 3, 4, 9, 9), plane(t, "No no b b", 5, 6, 3, 0, 7, 8, 9, 9))
 	if err != nil || !slices.Equal(merged.Words(), []string{"no", "a", "No", "b"}) || !slices.Equal(merged.Matrix(0), []float32{2, 1, 3, 4, 5, 6, 7, 8}) {

@@ -3,6 +3,7 @@ package vectors
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/sentiglot/sentiglot/internal/kernel"
 	"github.com/sentiglot/sentiglot/internal/search"
@@ -69,6 +70,7 @@ func ScoreTranslation(ctx context.Context, source, target *Space, d Dictionary, 
 	}
 	for _, word := range words {
 		delete(untested, fold(word))
+		delete(untested, fold(strings.TrimPrefix(word, "▁")))
 	}
 	return TranslationScores{within(1), within(5), within(10), len(words), len(words) + len(untested)}, nil
 }
