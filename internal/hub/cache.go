@@ -183,16 +183,26 @@ func copyFile(from, to string) error {
 	return cmp.Or(err, dst.Close())
 }
 
-// diskError adds the remedy to a failure to write the cache. It does not wrap
-// the cause, whose fs.ErrNotExist would pass for a file that the hub lacks.
+// diskError adds the remedy to a failure to write the hub's cache.
 func diskError(err error) error {
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
-	case errors.Is(err, syscall.ENOSPC):
-		return fmt.Errorf("the disk is full (%s); free some space, or set HF_HUB_CACHE to a folder on another", err.Error())
 	}
-	return fmt.Errorf("cannot write to the model cache (%s); set HF_HUB_CACHE to a folder that you can write to", err.Error())
+	return diskFailure{err, "HF_HUB_CACHE"}
+}
+
+// A diskFailure names the variable that moves the folder. It does not wrap its
+// cause, whose fs.ErrNotExist would pass for a file that the hub lacks.
+type diskFailure struct {
+	cause    error
+	variable string
+}
+
+func (d diskFailure) Error() string {
+	if errors.Is(d.cause, syscall.ENOSPC) {
+		return fmt.Sprintf("the disk is full (%v); free some space, or set %s to a folder on another", d.cause, d.variable)
+	}
+	return fmt.Sprintf("cannot write to the model cache (%v); set %s to a folder that you can write to", d.cause, d.variable)
 }
 
 // An Entry is a repository in the cache.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -183,4 +184,15 @@ func TestWaitsForPythonsLock(t *testing.T) {
 	}
 	check(t, lock.Unlock())
 	wantFile(t, s, weights)
+}
+
+func TestDownloadNamesItsOwnCache(t *testing.T) {
+	t.Setenv("HF_HUB_OFFLINE", "")
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	path := filepath.Join(t.TempDir(), "laser2.pt")
+	if err := os.Mkdir(path+".incomplete", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	wantError(t, hub.Client{}.Download(t.Context(), server.URL, path, false), "set SENTIGLOT_CACHE")
 }

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -10,8 +11,16 @@ import (
 
 // Download fetches a file from some other server to path, unless it is there
 // and again is false. It resumes and obeys offline mode as the hub's downloads
-// do, and sends no token.
+// do, and sends no token. The path is in sentiglot's own cache, not the hub's.
 func (c Client) Download(ctx context.Context, url, path string, again bool) error {
+	err := c.downloadURL(ctx, url, path, again)
+	if failure, ok := errors.AsType[diskFailure](err); ok {
+		return diskFailure{failure.cause, "SENTIGLOT_CACHE"}
+	}
+	return err
+}
+
+func (c Client) downloadURL(ctx context.Context, url, path string, again bool) error {
 	if !again && isFile(path) {
 		return nil
 	}
