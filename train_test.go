@@ -96,7 +96,7 @@ func TestRecipesOnAnEncoder(t *testing.T) {
 				_, err := Open(t.Context(), path)
 				fails(t, err, "--encoder")
 				_, err = Open(t.Context(), path, WithEncoder(standalone))
-				fails(t, err, "not the one")
+				fails(t, err, "not the one that it was trained on, which was "+os.TempDir())
 			}
 			edit(t, path, func(b []byte) []byte { b[len(b)-40] ^= 1; return b })
 			_, err := Open(t.Context(), path, WithEncoder(moved))

@@ -178,8 +178,8 @@ func (m *Model) Load(ctx context.Context) (err error) {
 
 // checkEncoder refuses an encoder other than the one that the model was trained on.
 func (m *Model) checkEncoder() error {
-	if want := m.Header.Encoder.Checksum; m.own != nil && m.source.Checksum != want {
-		return fmt.Errorf("the encoder at %s is not the one that it was trained on, whose weights have the SHA-256 %s; name that one with --encoder", m.source.Name, want)
+	if want := m.Header.Encoder; m.own != nil && m.source.Checksum != want.Checksum {
+		return fmt.Errorf("the encoder at %s is not the one that it was trained on, which was %s with the SHA-256 %s; name that one with --encoder", m.source.Name, want.Name, want.Checksum)
 	}
 	return nil
 }
