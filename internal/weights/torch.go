@@ -258,7 +258,11 @@ func (f *File) Adopt(d *Dict) error {
 	return nil
 }
 
-// tensor returns nil for a view that reaches past its storage.
+// mostRepeated bounds a view that has more values than it spans. Buffers of
+// positions are such, and memory for a weight is taken before it is read.
+const mostRepeated = 1 << 20
+
+// tensor returns nil for a view that its storage cannot hold.
 func (v *view) tensor(f *File) *Tensor {
 	count, span, inOrder := int64(1), int64(1), true
 	for i := len(v.shape) - 1; i >= 0 && count > 0; i-- {
@@ -271,7 +275,7 @@ func (v *view) tensor(f *File) *Tensor {
 	}
 	if count == 0 {
 		span, inOrder = 0, true
-	} else if span > v.length {
+	} else if span > v.length || count > max(span, mostRepeated) {
 		return nil
 	}
 	start := v.start + v.first*v.kind.size

@@ -97,6 +97,7 @@ func TestTorchRefusals(t *testing.T) {
 		one(tensorOf("N", 3, tuple(2, 3), tuple(3, 1))):                                       "does not fit",
 		one(tensorOf("("+pickled("1")+"K\x03K\x06t", 0, tuple(1), tuple(1))):                  "malformed",
 		one(tensorOf("N", 0, "("+strings.Repeat("J\xff\xff\xff\x7f", 3)+"t", tuple(0, 0, 0))): "does not fit",
+		one(tensorOf("N", 0, tuple(200, 200, 200), tuple(0, 0, 0))):                           "does not fit",
 		tensorOf("N", 0, tuple(8), tuple(1)):                                                  "no dictionary",
 	} {
 		for _, data := range [][]byte{legacyFile(object), zipFile(object)} {
