@@ -28,7 +28,7 @@ classes = {
     "letter": members("IsAlpha"), "digit": members("IsAlnum") - members("IsAlpha"),
     "number": members("IsN"), "lower": members("IsLower"), "hangul": members("Hangul"),
 }
-lines = ["Written by gen_moses.py. The abbreviations are the Moses project's; # marks one that counts only before a number."]
+lines = ["Written by gen_moses.py from lists under the LGPL; see NOTICE. # marks an abbreviation that counts only before a number."]
 lines += [f"{name}\t{ranges(points)}" for name, points in classes.items()]
 for lang in sorted(set(NonbreakingPrefixes().available_langs.values()) - {"yue", "zh"}):
     moses = MosesTokenizer(lang)
