@@ -6,6 +6,7 @@ require (
 	github.com/apache/beam/sdks/v2 v2.79.0
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/sentiglot/sentiglot v0.0.0
+	golang.org/x/sync v0.25.0
 )
 
 require (
@@ -73,7 +74,6 @@ require (
 	golang.org/x/exp v0.0.0-20260508232706-74f9aab9d74a // indirect
 	golang.org/x/net v0.63.0 // indirect
 	golang.org/x/oauth2 v0.38.0 // indirect
-	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
 	golang.org/x/time v0.16.0 // indirect

@@ -137,7 +137,8 @@ func (d *data) load(ctx context.Context, listed map[string][]string, o dataset.O
 			items, err := d.read(ctx, file, o, c.unlabelled, names)
 			if err != nil {
 				return err
-			} else if has(file, "test") {
+			}
+			if has(file, "test") {
 				c.test = append(c.test, items...)
 			} else {
 				c.rest = append(c.rest, items...)
@@ -184,7 +185,7 @@ func (d *data) read(ctx context.Context, file string, o dataset.Options, unlabel
 }
 
 func readSet(ctx context.Context, file string, o dataset.Options, unlabelled bool) (*dataset.Set, error) {
-	o.Labelled = !unlabelled
+	o.Labelled, o.Judging = !unlabelled, true // Any of its rows may be tested on.
 	r, err := o.Open(ctx, []string{file})
 	if err != nil {
 		return nil, err

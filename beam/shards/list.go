@@ -2,6 +2,7 @@ package shards
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/sentiglot/sentiglot/table"
 )
@@ -47,7 +49,38 @@ func List(ctx context.Context, patterns []string, output string, format table.Fo
 		}
 		sources[shard.Output], shards = input, append(shards, shard)
 	}
-	return shards, nil
+	return shards, checkEarlier(ctx, shards, output+"done/")
+}
+
+// checkEarlier refuses shards that would replace another input's results in the
+// folder of an earlier job, or leave their own rows there under two names.
+func checkEarlier(ctx context.Context, shards []Shard, done string) error {
+	planned, depth := map[string]Shard{}, 0
+	for _, s := range shards {
+		planned[s.Input], planned[s.Output], planned[s.Done], depth = s, s, s, max(depth, strings.Count(s.Input, "/"))
+	}
+	var reading errgroup.Group
+	reading.SetLimit(32) // A store of objects is slow to answer each.
+	err := onFileSystem(ctx, done, func(fs filesystem.Interface) error {
+		for level := range depth + 1 {
+			names, _ := fs.List(ctx, done+strings.Repeat("*/", level)+"*.json") // There may be no such folder.
+			for _, name := range names {
+				reading.Go(func() error {
+					var earlier Report
+					_ = readJSON(ctx, name, &earlier) // An unreadable one names no file.
+					old := earlier.Shard
+					for _, file := range []string{old.Input, old.Output, old.Done} {
+						if s, ok := planned[file]; ok && s != old {
+							return fmt.Errorf("an earlier job scored %s into %s, and this one would score %s into %s; write to another folder", old.Input, old.Output, s.Input, s.Output)
+						}
+					}
+					return nil
+				})
+			}
+		}
+		return nil
+	})
+	return errors.Join(err, reading.Wait())
 }
 
 // match returns a file, or those that a pattern matches or a folder holds. Of

@@ -96,6 +96,24 @@ func TestRemoteShardsAndModels(t *testing.T) {
 	}
 }
 
+func TestAnEarlierJobsResultsAreNeitherReplacedNorDoubled(t *testing.T) {
+	o, root := tiny(t), t.TempDir()
+	for _, month := range []string{"jan", "feb"} {
+		must(0, os.MkdirAll(filepath.Join(root, "in", month), 0o750))
+		must(0, os.WriteFile(filepath.Join(root, "in", month, "part.txt"), []byte("a post\n"), 0o600))
+	}
+	list := func(pattern string, format table.Format) ([]Shard, error) {
+		return List(t.Context(), []string{filepath.Join(root, "in", pattern, "part.txt")}, filepath.Join(root, "out"), format)
+	}
+	must(o.score(t.Context(), must(list("jan", ""))[0]))
+	must(list("jan", ""))
+	for pattern, format := range map[string]table.Format{"feb": "", "*": "", "jan": table.JSONLines} {
+		if _, err := list(pattern, format); err == nil || !strings.Contains(err.Error(), "an earlier job") {
+			t.Errorf("%s: got %v", pattern, err)
+		}
+	}
+}
+
 func TestOutputNames(t *testing.T) {
 	for _, c := range []struct {
 		input  string

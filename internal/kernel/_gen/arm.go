@@ -161,11 +161,11 @@ func (t *translator) scalar(op string, args []string) {
 	default:
 		if branches[op] != "" {
 			t.emit("%s %s", branches[op], last)
-		} else if scalars[op] != "" {
-			t.emit("%s %s, %s", scalars[op], t.value(args[0]), t.value(last))
-		} else {
+			return
+		} else if scalars[op] == "" {
 			panic("no translation of " + op)
 		}
+		t.emit("%s %s, %s", scalars[op], t.value(args[0]), t.value(last))
 	}
 }
 

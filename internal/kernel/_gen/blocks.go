@@ -47,7 +47,7 @@ func (t tiler) blockShape(height, width int) {
 			load(b.Offset((2 + k) * row))
 			for i, sums := range sums {
 				VBROADCASTSS(a(i).Offset(4*k), word)
-				products := append([]vec{product}[:width-1], word)
+				products := []vec{product, word}[2-width:]
 				for j, p := range products {
 					VPMADDUBSW(columns[j], word, p)
 				}
