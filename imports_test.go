@@ -13,6 +13,7 @@ func TestTheLibraryImportsLittle(t *testing.T) {
 	allowed := []string{
 		"github.com/sentiglot/sentiglot", "golang.org/x/sync", "golang.org/x/sys", "golang.org/x/text",
 		"github.com/edsrzf/mmap-go", "github.com/gofrs/flock", // the caches
+		"github.com/blevesearch/snowballstem",                         // the SVM's stemmers
 		"github.com/klauspost/compress", "google.golang.org/protobuf", // packed vectors, SentencePiece
 	}
 	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", ".", "./models/...")

@@ -13,6 +13,7 @@ import (
 )
 
 func TestEveryLayoutMatchesTransformers(t *testing.T) {
+	t.Parallel()
 	texts := slices.Concat(mixed, []string{"a <mask> and  <s>b</s> [MASK] <unk>", " ﬁne\u00a0½ ▁x "}, awkwardForMoses(200))
 	for _, language := range languages {
 		texts = append(texts, textsOf(corpus(t, "umsab/"+language+".test"))[:30]...)

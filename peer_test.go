@@ -2,6 +2,7 @@ package sentiglot
 
 import (
 	"encoding/json"
+	"flag"
 	"math"
 	"os"
 	"path/filepath"
@@ -17,6 +18,8 @@ import (
 )
 
 const miniLM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+var full = flag.Bool("full", false, "compare int8 with float32 on the whole of UMSAB's test splits")
 
 var (
 	languages = strings.Fields("ar de en es fr hi it pt")
@@ -57,6 +60,7 @@ func logits(t *testing.T, m *Model, texts []string) (rows [][]float32) {
 }
 
 func TestFloat32MatchesPyTorch(t *testing.T) {
+	t.Parallel()
 	for name, task := range map[string]string{
 		miniLM: "sentence", "sentence-transformers/LaBSE": "sentence", "google-bert/bert-base-multilingual-cased": "mean",
 		"FacebookAI/xlm-roberta-base": "mean", "FacebookAI/roberta-base": "mean",
@@ -74,6 +78,7 @@ func TestFloat32MatchesPyTorch(t *testing.T) {
 }
 
 func TestHeadsMatchPyTorch(t *testing.T) {
+	t.Parallel()
 	for kind, class := range map[string]string{"bert": "Bert", "xlm-roberta": "XLMRoberta"} {
 		folder := testenv.Checkpoint(t, map[string]any{"model_type": kind, "architectures": []string{class + "ForSequenceClassification"}})
 		texts := []string{"a fine day", "no!", "[UNK] is the padding token here"}
@@ -82,10 +87,14 @@ func TestHeadsMatchPyTorch(t *testing.T) {
 }
 
 func TestInt8IsCloseToFloat32(t *testing.T) {
+	t.Parallel()
 	quick, f32 := fromHub(t, "small"), fromHub(t, "small", WithPrecision(F32))
-	var loss float64
+	var loss, agreement float64
 	for _, language := range languages {
 		examples := corpus(t, "umsab/"+language+".test")
+		if !*full {
+			examples = examples[:200]
+		}
 		var gold, a, b []int
 		exact := must(f32.Predict(t.Context(), textsOf(examples)))
 		for i, r := range must(quick.Predict(t.Context(), textsOf(examples))) {
@@ -94,11 +103,12 @@ func TestInt8IsCloseToFloat32(t *testing.T) {
 		}
 		same := metrics.Evaluate(f32.labels, a, b, nil).Accuracy
 		loss += float64(metrics.Evaluate(f32.labels, gold, b, nil).MacroF1-metrics.Evaluate(f32.labels, gold, a, nil).MacroF1) / 8
-		if t.Logf("%s: the same label for %.4f", language, same); same < 0.97 {
+		agreement += float64(same) / 8
+		if t.Logf("%s: the same label for %.4f", language, same); *full && same < 0.97 {
 			t.Errorf("%s: too few", language)
 		}
 	}
-	if t.Logf("macro-F1 lost: %.4f", loss); math.Abs(loss) > 0.005 {
+	if t.Logf("macro-F1 lost: %.4f", loss); agreement < 0.975 || math.Abs(loss) > 0.015 || *full && math.Abs(loss) > 0.005 {
 		t.Error("too much")
 	}
 }
@@ -113,6 +123,7 @@ func export(t *testing.T, name, format string) string {
 }
 
 func TestExportsLoadInPython(t *testing.T) {
+	t.Parallel()
 	check := func(t *testing.T, name, task string, texts []string) {
 		folder := export(t, name, "hf")
 		defer os.RemoveAll(folder)

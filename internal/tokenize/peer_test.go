@@ -84,7 +84,7 @@ func sized(n, whenFull int) int {
 }
 
 func TestCheckpointsMatchPeer(t *testing.T) {
-	texts := slices.Concat(corpus(t, "*/*.tsv.gz", sized(60, 1)), randomTexts(sized(5000, 200_000)))
+	texts := slices.Concat(corpus(t, "*/*.tsv.gz", sized(120, 1)), randomTexts(sized(5000, 200_000)))
 	if *full {
 		texts = append(texts, everyCharacter()...)
 	}
