@@ -14,7 +14,8 @@ func init() {
 
 // train times one epoch on 2,100 tweets, at batch 32.
 func train(name, encoder string) {
-	file := write("train.tsv", append([]string{"label\ttext"}, every(7**thin, rows("umsab/*.train"))...))
+	some := every(7, rows("umsab/*.train")) // Its labels take turns, so a step of three would meet only one.
+	file := write("train.tsv", append([]string{"label\ttext"}, some[:len(some) / *thin]...))
 	peer := []string{shared + "peers/finetune.py", encoder, file, "--epochs", "1"}
 	if kernel.Paths()[0].Fastest == kernel.BF16 {
 		peer = append(peer, "--bf16")
