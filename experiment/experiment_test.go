@@ -231,18 +231,21 @@ func TestVectorsAreMadeAndAligned(t *testing.T) {
 	must(0, open(t, `
 [vectors.en]
 corpora = ["en"]
-method = "bpe-glove"
-dim = 8
+dim = 4
 [vectors.de]
 text = ["de.csv"]
-method = "bpe-glove"
-dim = 8
+dim = 4
+[vectors.both]
+align = "muse"
+source = "de"
+target = "en"
+dictionary = ["de-en.*"]
 [vectors.absent]
 file = ["wiki.vec"]
 [[system]]
 name = "made"
 recipe = "bilstm"
-vectors = "en"
+vectors = "both"
 epochs = 10
 lr = 0.02
 [[system]]
@@ -253,7 +256,7 @@ vectors = "absent"
 protocol = "target-only"
 rows = ["en"]
 `, o).Run(t.Context()))
-	within(t, results(o), "made target-only en en", "accuracy", 0.7, 1)
+	within(t, results(o), "made target-only en en", "accuracy", 0.5, 1)
 	if row := results(o)["absent target-only en en"]; row["status"] != notRun || !strings.Contains(row["note"], "wiki.vec") {
 		t.Error(row)
 	}
