@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")"
 export CGO_ENABLED=0
 [ $# -gt 0 ] || set -- {linux,darwin,windows}/{amd64,arm64}
-build() { go build -trimpath -ldflags=-s -o "$1/" ./cmd/sentiglot; }
+build() { go build -buildvcs=true -trimpath -ldflags=-s -o "$1/" ./cmd/sentiglot; }
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
