@@ -3,7 +3,6 @@ package sentiglot
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 
@@ -83,8 +82,8 @@ const maxThreads = 1024
 
 // device says how to compute, for scoring or for training.
 func (o options) device(training bool) (s cpu.Settings, err error) {
-	if s.Path, err = kernel.Choose(os.Getenv("SENTIGLOT_CPU")); err != nil {
-		return s, fmt.Errorf("SENTIGLOT_CPU: %w", err)
+	if s.Path, err = kernel.Chosen(); err != nil {
+		return s, err
 	}
 	if s.Threads = cmp.Or(o.threads, runtime.GOMAXPROCS(0)); s.Threads < 1 || s.Threads > maxThreads {
 		return s, fmt.Errorf("the number of threads must be from 1 to %d", maxThreads)

@@ -103,7 +103,7 @@ func Open(ctx context.Context, name string, o Options) (*Experiment, error) {
 		return nil, err
 	} else if err = e.data.load(ctx, e.plan.Corpora, e.files); err != nil {
 		return nil, err
-	} else if e.data.labelled() == nil || len(e.data.labels) == 0 {
+	} else if len(e.data.labels) == 0 {
 		return nil, fmt.Errorf("%s holds none of the plan's labelled corpora\n%s", o.Data, cmp.Or(e.plan.Get, "name each file for its language, as in hr.csv"))
 	}
 	for _, t := range e.plan.Tables {

@@ -67,7 +67,7 @@ func exists(path string) bool {
 
 func (e *Experiment) device(t kernel.Type) (s cpu.Settings, err error) {
 	s = cpu.Settings{Type: t, Threads: e.Threads}
-	s.Path, err = kernel.Choose(os.Getenv("SENTIGLOT_CPU"))
+	s.Path, err = kernel.Chosen()
 	return s, err
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"os"
 	"runtime"
 
 	"github.com/sentiglot/sentiglot/internal/kernel"
@@ -99,8 +98,8 @@ func (t Training) settings() (*wordvec.Settings, error) {
 		s.Progress = func(int, float64) {}
 	}
 	var err error
-	if s.Path, err = kernel.Choose(os.Getenv("SENTIGLOT_CPU")); err != nil {
-		return nil, fmt.Errorf("SENTIGLOT_CPU: %w", err)
+	if s.Path, err = kernel.Chosen(); err != nil {
+		return nil, err
 	}
 	return s, nil
 }

@@ -22,7 +22,7 @@ func Strip(cols int) int { return max(1, min(Lanes, 3072/cols)) }
 
 // mixers returns the kernels for rows of a width.
 func (p *Path) mixers(cols int) (_ func(_, _, _, _, _ []float32), _ func([]uint32, int, []float32, int, []float32, float32)) {
-	if cols%rotated != 0 || p.rotate == nil {
+	if cols%rotated != 0 {
 		return rotate, toBytes
 	}
 	return p.rotate, p.toBytes

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"fmt"
+	"os"
 	"strings"
 )
 
@@ -81,6 +82,15 @@ func Choose(name string) (*Path, error) {
 		names = append(names, p.Name)
 	}
 	return nil, fmt.Errorf("no %q kernels run on this processor; it has %s", name, strings.Join(names, ", "))
+}
+
+// Chosen returns the path that SENTIGLOT_CPU names, or the fastest.
+func Chosen() (*Path, error) {
+	p, err := Choose(os.Getenv("SENTIGLOT_CPU"))
+	if err != nil {
+		return nil, fmt.Errorf("SENTIGLOT_CPU: %w", err)
+	}
+	return p, nil
 }
 
 // Native returns the type that stands for t on this path: float32 replaces

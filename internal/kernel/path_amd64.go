@@ -32,7 +32,7 @@ func vectorPaths() (paths []*Path) {
 		paths = append(paths, &Path{
 			Name: "avx2", Panel: 16, Fastest: F32, lanes: 8, tileRows: 6,
 			tile:      [6]tileFunc{F32: tileF32AVX2, blocks: tileBlocksAVX2, longBlocks: tileLongBlocksAVX2},
-			transpose: transposeAVX2, toBlocks: [2]blockFunc{toBlocksAVX2, toLongBlocksAVX2},
+			transpose: transposeAVX2, rotate: rotate, toBytes: toBytes, toBlocks: [2]blockFunc{toBlocksAVX2, toLongBlocksAVX2},
 			gelu: geluAVX2, roughGELU: roughGELUAVX2, geluBackward: geluBackwardAVX2,
 			norm: normAVX2, normBackward: normBackwardAVX2,
 			softmax: softmaxAVX2, roughSoftmax: roughSoftmaxAVX2, softmaxBackward: softmaxBackwardAVX2,

@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
-	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -25,9 +23,9 @@ type Engine struct {
 
 // NewEngine returns an engine for at most the given number of cores, or for all if it is 0.
 func NewEngine(threads int) (Engine, error) {
-	path, err := kernel.Choose(os.Getenv("SENTIGLOT_CPU"))
+	path, err := kernel.Chosen()
 	if err != nil {
-		return Engine{}, fmt.Errorf("SENTIGLOT_CPU: %w", err)
+		return Engine{}, err
 	}
 	if threads < 0 {
 		return Engine{}, errors.New("the number of threads must not be negative")
