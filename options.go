@@ -39,8 +39,8 @@ func gather(opts []Option) options {
 	return o
 }
 
-// WithPrecision sets the precision. The default is Int8 for scoring, and the
-// faster of the other two for training.
+// WithPrecision sets the precision. The default is Int8 for scoring and for the
+// recipes "head" and "lora", and the faster of the other two for other training.
 func WithPrecision(p Precision) Option { return func(o *options) { o.precision = p } }
 
 // WithThreads sets how many cores a model uses at most, over all calls at once.
@@ -80,8 +80,8 @@ func WithLabels(names map[string]string) Option { return func(o *options) { o.la
 // maxThreads is far above any machine's cores.
 const maxThreads = 1024
 
-// device says how to compute, for scoring or for training.
-func (o options) device(training bool) (s cpu.Settings, err error) {
+// device says how to compute, with weights that stay as they are or that learn.
+func (o options) device(learning bool) (s cpu.Settings, err error) {
 	if s.Path, err = kernel.Chosen(); err != nil {
 		return s, err
 	}
@@ -93,12 +93,12 @@ func (o options) device(training bool) (s cpu.Settings, err error) {
 		s.Type = kernel.F32
 	case p == BF16:
 		s.Type = s.Path.Native(kernel.BF16)
-	case p == "" && training:
+	case p == "" && learning:
 		s.Type = s.Path.Fastest
-	case (p == "" || p == Int8) && !training:
+	case (p == "" || p == Int8) && !learning:
 		s.Type = kernel.Int8
 	default:
-		return s, fmt.Errorf("cannot use the precision %q; scoring takes int8, bf16 or f32, and training the last two", p)
+		return s, fmt.Errorf("cannot use the precision %q; scoring, head and lora take int8, bf16 or f32, and other recipes the last two", p)
 	}
 	return s, nil
 }

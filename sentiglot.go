@@ -23,6 +23,7 @@ import (
 	"github.com/sentiglot/sentiglot/internal/label"
 	"github.com/sentiglot/sentiglot/internal/model"
 	"github.com/sentiglot/sentiglot/internal/nn"
+	"github.com/sentiglot/sentiglot/internal/prepare"
 )
 
 // ErrNoHead is what Predict wraps when the model is a bare encoder.
@@ -165,7 +166,9 @@ func (m *Model) Predict(ctx context.Context, texts []string) ([]Result, error) {
 			p[m.classOf[j]] += share
 		}
 		results[i] = Result{Label: m.labels[slices.Index(p, slices.Max(p))], Probabilities: p, Note: a.Note, labels: m.labels, logSum: logSum}
-		if a.Windows > 1 {
+		if a.Note == "" && prepare.OnlyNames(texts[i]) {
+			results[i].Note = "only links or handles"
+		} else if a.Note == "" && a.Windows > 1 {
 			results[i].Note = fmt.Sprintf("long text: scored in %d windows", a.Windows)
 		}
 	}

@@ -50,6 +50,11 @@ type Training struct {
 	Rate          float64
 	// Rank is that of new low-rank updates; the default is 16.
 	Rank int
+	// Layers keeps only the first so many of the encoder's, for a faster model.
+	Layers int
+	// Window is the most tokens to read at once, here and in use. The default is the
+	// starting model's, or else all that the encoder has room for.
+	Window int
 	// Hidden gives the head a hidden layer of so many units.
 	Hidden int
 	// Buckets is the number of rows in a new ngram table; the default suits the data.
@@ -108,7 +113,7 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 	if o.Vectors != "" && t.Recipe != model.BiLSTM {
 		return nil, fmt.Errorf("the recipe %s reads no word vectors; add --recipe bilstm, or leave out --vectors", t.Recipe)
 	}
-	device, err := o.device(!how.Frozen)
+	device, err := o.device(!how.Int8)
 	if err != nil {
 		return nil, err
 	}
@@ -219,8 +224,8 @@ func (t *Training) check() (recipe.Recipe, error) {
 	if !ok {
 		return how, fmt.Errorf("there is no recipe %q; choose one of %s", t.Recipe, strings.Join(slices.Sorted(maps.Keys(recipe.All)), ", "))
 	}
-	if min(t.Epochs, t.Batch, t.Rank, t.Hidden) < 0 || max(t.Rank, t.Hidden) > maxRank || t.Epochs > maxEpochs || !(t.Rate >= 0 && t.Rate <= math.MaxFloat32) {
-		return how, fmt.Errorf("epochs, batch, rate, rank and hidden must be positive, with at most %d epochs and %d for the last two", maxEpochs, maxRank)
+	if min(t.Epochs, t.Batch, t.Rank, t.Hidden, t.Layers, t.Window) < 0 || max(t.Rank, t.Hidden) > maxRank || t.Epochs > maxEpochs || !(t.Rate >= 0 && t.Rate <= math.MaxFloat32) {
+		return how, fmt.Errorf("epochs, batch, rate, layers, window, rank and hidden must be positive, with at most %d epochs and %d for the last two", maxEpochs, maxRank)
 	}
 	t.Preparation = strings.ToLower(strings.ReplaceAll(t.Preparation, " ", ""))
 	if _, err := prepare.Parse(cmp.Or(t.Preparation, prepare.None)); err != nil {
@@ -230,7 +235,7 @@ func (t *Training) check() (recipe.Recipe, error) {
 }
 
 func (t *Training) options() recipe.Options {
-	return recipe.Options{Rank: t.Rank, Hidden: t.Hidden, Buckets: t.Buckets, Stemmer: strings.ToLower(t.Stemmer)}
+	return recipe.Options{Rank: t.Rank, Layers: t.Layers, Window: t.Window, Hidden: t.Hidden, Buckets: t.Buckets, Stemmer: strings.ToLower(t.Stemmer)}
 }
 
 // start returns the model that training starts from.

@@ -69,6 +69,8 @@ func (e *Experiment) Size() (s Size) {
 				}
 			case recipe.All[of.Recipe].Frozen || of.Encoder == "":
 				encode(of, rows, 1)
+			case recipe.All[of.Recipe].Int8:
+				encode(of, rows, 3*passes*float64(cmp.Or(of.Epochs, 3)))
 			default:
 				encode(of, rows, 9*passes*float64(cmp.Or(of.Epochs, 3)))
 			}

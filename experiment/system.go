@@ -131,7 +131,7 @@ func (e *Experiment) applyHead(ctx context.Context, s *system, path string, item
 	defer m.Close()
 	device, _ := e.device(kernel.F32)
 	net := m.HeadOn(vectors.Data)
-	scorer, err := cpu.NewTrainer(device, net)
+	scorer, err := cpu.NewTrainer(device, nil, net)
 	if err != nil {
 		return nil, nil, err
 	}

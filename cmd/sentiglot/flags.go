@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/sentiglot/sentiglot"
 	"github.com/sentiglot/sentiglot/internal/dataset"
+	"github.com/sentiglot/sentiglot/internal/hub"
 	"github.com/sentiglot/sentiglot/internal/label"
 	"github.com/sentiglot/sentiglot/internal/model"
 	"github.com/sentiglot/sentiglot/internal/scoring"
@@ -36,7 +38,7 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 
 // registerEngine adds --precision and --threads.
 func (f *modelFlags) registerEngine(cmd *cobra.Command) {
-	cmd.Flags().Func("precision", "the `TYPE` to compute in: int8, bf16 or f32 (default: int8 for scoring)", func(value string) error {
+	cmd.Flags().Func("precision", "the `TYPE` to compute in: int8, bf16 or f32 (default: int8 for scoring, head and lora)", func(value string) error {
 		if value = strings.ToLower(value); value != "int8" && value != "bf16" && value != "f32" {
 			return fmt.Errorf("use int8, bf16 or f32")
 		}
@@ -72,7 +74,15 @@ func (f *modelFlags) openClassifier(ctx context.Context, name string, more ...se
 		_, err = model.Predict(ctx, []string{"a text"}) // its error says how to train a head
 		return nil, err
 	}
-	return model, err
+	return model, offerTiny(name, err)
+}
+
+// offerTiny adds a way out to the failed download of a ready model's encoder.
+func offerTiny(name string, err error) error {
+	if _, ready := model.Ready[name]; ready && errors.Is(err, hub.ErrDownload) && !errors.Is(err, context.Canceled) {
+		return fmt.Errorf("%w\n--model tiny needs no download, but is less accurate and knows fewer languages", err)
+	}
+	return err
 }
 
 // fileFlags say how to read files.

@@ -67,10 +67,16 @@ func infoCommand() *cobra.Command {
 				defer m.Close()
 				h, network = m.Header, m.Encoder.String()
 			}
+			card := model.Ready[name].Card
 			if asJSON {
-				return printJSON(h)
+				return printJSON(struct {
+					model.Header
+					Card string `json:"card,omitempty"`
+				}{h, card})
+			} else if card != "" {
+				card = "\n" + card
 			}
-			_, err := io.WriteString(stdout(), formatHeader(name, network, h))
+			_, err := io.WriteString(stdout(), formatHeader(name, network, h)+card)
 			return err
 		},
 	}
@@ -94,6 +100,9 @@ func formatHeader(name, network string, h model.Header) string {
 	line("vectors", h.Vectors.Name)
 	line("sha256", cmp.Or(h.Encoder.Checksum, h.Vectors.Checksum))
 	line("settings", string(h.Settings))
+	if h.Window > 0 {
+		line("window", fmt.Sprint(h.Window, " tokens"))
+	}
 	if h.Standalone {
 		line("standalone", "yes: the file holds the encoder")
 	}
@@ -107,7 +116,9 @@ func formatHeader(name, network string, h model.Header) string {
 			steps = fmt.Sprintf("%d epochs, batch %d, rate %g, ", t.Epochs, t.Batch, t.Rate)
 		}
 		line("training", fmt.Sprintf("%s on %d rows: %sseed %d", t.Recipe, t.Rows, steps, t.Seed))
-		line("data", t.Description)
+		for part := range strings.Lines(t.Description) {
+			line("data", strings.TrimSpace(part))
+		}
 	}
 	return text.String()
 }

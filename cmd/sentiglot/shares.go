@@ -213,7 +213,7 @@ func (f *sharesFlags) readSample(ctx context.Context, files fileFlags, classes [
 func identify(name string, m *sentiglot.Model) (*shares.Model, error) {
 	var file io.Reader
 	if ready, ok := model.Ready[cmp.Or(name, model.Default)]; ok {
-		file = strings.NewReader(ready)
+		file = strings.NewReader(ready.File)
 	} else if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
 		f, err := os.Open(name)
 		if err != nil {

@@ -31,7 +31,7 @@ type trainFlags struct {
 	sentiglot.Training
 	output, weightColumn string
 	then, dev            []string
-	json                 bool
+	json, soft           bool
 }
 
 func trainCommand() *cobra.Command {
@@ -60,18 +60,21 @@ and keeps that model's head if it knows the files' labels.`,
 		}
 		return nil
 	})
-	flags.StringVar(&f.Preparation, "preparation", "", "take each text through these `STEPS` first, here and in use: none, lowercase, mask, clean or tweetmotif, with commas between")
+	flags.StringVar(&f.Preparation, "preparation", "", "take each text through these `STEPS` first, here and in use: none, lowercase, mask, social, clean or tweetmotif, with commas between")
 	flags.StringArrayVar(&f.then, "then", nil, "learn this `FILE` afterwards, as a further stage; may be repeated")
 	flags.StringArrayVar(&f.dev, "dev", nil, "choose a state and calibrate on this `FILE`, and hold nothing out; may be repeated")
 	positive(cmd, &f.Epochs, "epochs", "pass over the rows `N` times")
 	positive(cmd, &f.Batch, "batch", "learn `N` rows in a step")
 	positive(cmd, &f.Rank, "rank", "give new low-rank updates the rank `N` (default 16)")
+	positive(cmd, &f.Layers, "layers", "fine-tune only the first `N` layers of the encoder, and drop the rest")
+	positive(cmd, &f.Window, "window", "read at most `N` tokens at once, here and in use")
 	positive(cmd, &f.Hidden, "hidden", "give a head or an ngram model a hidden layer of `N` units, or a bilstm N each way")
 	positive(cmd, &f.Buckets, "buckets", "give a new ngram model a table of `N` rows")
 	flags.StringVar(&f.Stemmer, "stemmer", "", "have an svm stem the words of the language with this `CODE`, such as en")
 	positive(cmd, &f.Rate, "lr", "the highest learning `RATE`")
 	flags.Uint64Var(&f.Seed, "seed", 0, "the seed `N` of the split, the order and the dropout")
 	flags.StringVar(&f.weightColumn, "weight-column", "", "the `COLUMN` that says how much each row counts")
+	flags.BoolVar(&f.soft, "soft-labels", false, "in a file that predict wrote, learn its probabilities in place of any labels")
 	flags.Func("class-weights", "`WEIGHTS` such as negative=2,neutral=0.5, or none (default: favour rare classes)", f.setClassWeights)
 	flags.StringVar(&f.Description, "description", "", "keep this `TEXT` about the data and its licence in the model")
 	flags.BoolVar(&f.Resume, "resume", false, "go on with a run that was stopped, and refuse if anything has changed")
@@ -113,6 +116,9 @@ func (f *trainFlags) read(ctx context.Context, paths []string) error {
 		}
 		for i, text := range set.Texts {
 			e := sentiglot.Example{Text: text, Label: set.Labels[i], Weight: 1}
+			if set.Shares != nil {
+				e.Soft = set.Shares[i]
+			}
 			if set.Weights != nil {
 				e.Weight = set.Weights[i]
 			}
@@ -122,6 +128,7 @@ func (f *trainFlags) read(ctx context.Context, paths []string) error {
 		}
 		return all, set, nil
 	}
+	f.files.Soft = f.soft
 	stages := [][]string{paths}
 	for _, path := range f.then {
 		stages = append(stages, []string{path})
@@ -136,7 +143,7 @@ func (f *trainFlags) read(ctx context.Context, paths []string) error {
 	f.Examples, f.Then = f.Then[0], f.Then[1:]
 	var err error
 	if f.dev != nil {
-		f.files.Judging = true
+		f.files.Judging, f.files.Soft = true, false
 		f.Dev, _, err = examples(f.dev, known, "")
 	}
 	return err
@@ -174,13 +181,13 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 }
 
 func trainingProgress() func(sentiglot.Progress) {
-	encoding, show := newProgress("encoding", "rows"), newStatus()
+	bars, show := map[string]func(int, float64){"encoding": newProgress("encoding", "rows"), "labelling": newProgress("labelling", "rows")}, newStatus()
 	return func(p sentiglot.Progress) {
 		switch {
 		case p.Note != "":
 			notef("%s", p.Note)
-		case p.Part == "encoding":
-			encoding(p.Step, float64(p.Step)/float64(p.Steps))
+		case bars[p.Part] != nil:
+			bars[p.Part](p.Step, float64(p.Step)/float64(p.Steps))
 		case p.Loss > 0: // An svm has none.
 			show(fmt.Sprintf("%s: step %d of %d, loss %.3f, %.0f rows a second, %s left", p.Part, p.Step, p.Steps, p.Loss, p.PerSecond, p.Left.Round(time.Second)))
 		}

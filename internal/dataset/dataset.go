@@ -20,6 +20,7 @@ type Options struct {
 	TextColumn, LabelColumn string // "" finds it
 	Labels                  label.Map
 	Judging                 bool // Read leaves out rows that were picked for training
+	Soft                    bool // Read takes the probabilities of a file that predict wrote
 }
 
 // Open opens the files. columns names any others that the caller will ask for.
@@ -80,7 +81,14 @@ func (o Options) Texts(r *table.Reader) (Column, error) {
 
 // Gold finds the true labels in each source, in a column that is none of taken.
 func (o Options) Gold(r *table.Reader, taken ...Column) (Column, error) {
+	return o.gold(r, nil, taken...)
+}
+
+func (o Options) gold(r *table.Reader, taught teachers, taken ...Column) (Column, error) {
 	return o.Find(r, "labels", o.LabelColumn, func(s *table.Source) (table.Field, error) {
+		if taught[s] != nil {
+			return s.PredictionField(), nil
+		}
 		sample := s.Sample()
 		if o.LabelColumn == "" && sample.Label.Found() {
 			return sample.Label, nil
@@ -242,7 +250,9 @@ type Set struct {
 	Texts   []string
 	Labels  []string  // the class of each text
 	Weights []float64 // of each text; nil without a weight column
-	Classes []string  // the distinct labels, in the order of label.Classes
+	// Shares has, with Soft, each text's probabilities, or nil where it has a true label.
+	Shares  []map[string]float64
+	Classes []string // the distinct labels, in the order of label.Classes
 }
 
 // Read loads the labelled rows of r. With known nil, the labels may be any
@@ -258,11 +268,15 @@ func (o Options) Read(r *table.Reader, known []string, weightColumn string) (*Se
 			return nil, err
 		}
 	}
-	gold, err := o.Gold(r, texts, weights)
+	teachers, err := o.teachers(r)
 	if err != nil {
 		return nil, err
 	}
-	parts, err := Load(r, texts, gold, weights)
+	gold, err := o.gold(r, teachers, texts, weights)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := LoadAnd(teachers.read, r, texts, gold, weights)
 	if err != nil {
 		return nil, err
 	}
@@ -289,6 +303,13 @@ func (o Options) Read(r *table.Reader, known []string, weightColumn string) (*Se
 				class = spelled.of(class, value)
 			}
 			set.Texts, set.Labels = append(set.Texts, text), append(set.Labels, class)
+			if o.Soft {
+				shares, err := teachers[p.Source].shares(row)
+				if err != nil {
+					return nil, p.Errorf(row, "%w", err)
+				}
+				set.Shares = append(set.Shares, shares)
+			}
 			if weights != nil {
 				weight, err := parseWeight(p.Values[2][row])
 				if err != nil {

@@ -18,6 +18,14 @@ import (
 // different error, since that file is known to exist.
 var ErrUnavailable = errors.New("the hub is unavailable")
 
+// ErrDownload is in every error that kept a file from coming, whatever the cause.
+var ErrDownload = errors.New("the download failed")
+
+// A failure is an error that is also ErrDownload.
+type failure struct{ error }
+
+func (f failure) Unwrap() []error { return []error{f.error, ErrDownload} }
+
 // A Client finds models in the cache or on the hub. The zero value is ready to use.
 type Client struct {
 	// Cache is the cache's folder. Empty means where huggingface_hub has it.
@@ -80,7 +88,7 @@ func (c Client) open(ctx context.Context, repo, revision string, refresh bool) (
 			err = s.cache.setCommit(revision, s.Commit)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", repo, err)
+			return nil, failure{fmt.Errorf("%s: %w", repo, err)}
 		}
 	}
 	s.Dir = s.cache.file(s.Commit, "")
@@ -108,7 +116,7 @@ func (s *Snapshot) File(ctx context.Context, name string) (path string, err erro
 		s.checked.Store(name, true)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s: %s: %w", s.Repo, name, err)
+		return "", failure{fmt.Errorf("%s: %s: %w", s.Repo, name, err)}
 	}
 	return path, nil
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"path"
 	"slices"
@@ -174,9 +175,9 @@ func (b *BERT) Reader(ctx context.Context) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{Tokenize: t.Append}
+	r := &Reader{Tokenize: t.Append, Unknown: new(t.Unknown())}
 	r.Prefix, r.Suffix = t.Frame()
-	r.Room = b.Config.Window() - len(r.Prefix) - len(r.Suffix)
+	r.Room = min(b.Config.Window(), cmp.Or(b.model.Window, math.MaxInt)) - len(r.Prefix) - len(r.Suffix)
 	switch {
 	case t.Size() > b.Config.Words:
 		err = fmt.Errorf("its tokenizer has %d tokens and its word table only %d, so they do not belong together", t.Size(), b.Config.Words)
@@ -184,6 +185,15 @@ func (b *BERT) Reader(ctx context.Context) (*Reader, error) {
 		err = errors.New("its tokenizer starts a text with no special token, or its window has no room for one")
 	}
 	return r, err
+}
+
+// KeepLayers drops all but the first n layers. It comes before Load.
+func (b *BERT) KeepLayers(n int) error {
+	if n > b.Config.Layers {
+		return fmt.Errorf("%s has only %d layers", b.model.Name, b.Config.Layers)
+	}
+	b.Config.Layers = n
+	return setKey(b.model.source.seen, "config.json", b.Config.LayersKey(), n)
 }
 
 // NewClassifier gives the model the stock head with a new last layer. The layer

@@ -21,6 +21,18 @@ import (
 //go:embed sample.txt
 var sample string
 
+// Sample returns the batch that packing takes. Only int8 needs all of it.
+func (r *Reader) Sample(s cpu.Settings) *nn.Batch {
+	b := new(nn.Batch)
+	for line := range strings.Lines(sample) {
+		r.Add(b, r.Windows(r.Tokenize(nil, strings.TrimSpace(line)))[0])
+		if s.Type != kernel.Int8 {
+			break
+		}
+	}
+	return b
+}
+
 // derive returns something made from the model, from the cache if it is there.
 func (m *Model) derive(key cache.Key, build func() ([]byte, error)) ([]byte, error) {
 	block, err := cache.Get(m.options.Cache, key, build)
@@ -76,14 +88,7 @@ func (m *Model) Scorer(s cpu.Settings, r *Reader, nets ...*nn.Network) (nn.Score
 		key.Kind = m.Name + key.Kind
 	}
 	block, err := m.derive(key, func() ([]byte, error) {
-		var b nn.Batch
-		for line := range strings.Lines(sample) {
-			r.Add(&b, r.Windows(r.Tokenize(nil, strings.TrimSpace(line)))[0])
-			if s.Type != kernel.Int8 {
-				break
-			}
-		}
-		words, err := cpu.Pack(s, &b, nets...)
+		words, err := cpu.Pack(s, r.Sample(s), nets...)
 		return kernel.Cast[byte](words), err
 	})
 	if err != nil {

@@ -25,8 +25,8 @@ const (
 // A Direct classifier takes one text at a time straight to its logits.
 type Direct interface {
 	// Scorer returns a function, for one goroutine at a time, that scores a
-	// prepared text and reports whether it knew any of its words.
-	Scorer() func(logits []float32, text string) (known bool)
+	// prepared text and reports whether it knew any of its words, and enough of them.
+	Scorer() func(logits []float32, text string) (some, most bool)
 	Entries() []weights.Entry
 }
 
@@ -59,7 +59,7 @@ type DirectWhole struct {
 
 // Start implements Whole.
 func (d DirectWhole) Start(s cpu.Settings) (Engine, error) {
-	e := &directEngine{idle: make(chan func([]float32, string) bool, s.Threads), prepare: d.Model.Prepare(), classes: len(d.Model.Labels)}
+	e := &directEngine{idle: make(chan func([]float32, string) (bool, bool), s.Threads), prepare: d.Model.Prepare(), classes: len(d.Model.Labels)}
 	for range s.Threads {
 		e.idle <- d.Scorer()
 	}
@@ -67,7 +67,7 @@ func (d DirectWhole) Start(s cpu.Settings) (Engine, error) {
 }
 
 type directEngine struct {
-	idle    chan func([]float32, string) bool // a scorer for each core
+	idle    chan func([]float32, string) (bool, bool) // a scorer for each core
 	prepare func(string) string
 	classes int
 }
@@ -86,8 +86,11 @@ func (e *directEngine) Classify(ctx context.Context, texts []string) ([]Answer, 
 				if a.Values = values[i*e.classes:][:e.classes:e.classes]; strings.TrimSpace(texts[i]) == "" {
 					continue
 				}
-				if a.Windows = 1; !score(a.Values, e.prepare(texts[i])) {
+				some, most := score(a.Values, e.prepare(texts[i]))
+				if a.Windows = 1; !some {
 					a.Note = NoKnownWord
+				} else if !most {
+					a.Note = FewKnownWords
 				}
 			}
 			if end >= len(texts) {

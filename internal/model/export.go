@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -55,12 +56,15 @@ func (m *Model) exportFolder(ctx context.Context, folder string) error {
 		return err
 	}
 	b := m.BERT()
-	if m.Preparation != prepare.None && (m.Preparation != prepare.LowerCase || b.Classifier != nil) {
-		return fmt.Errorf("the model has the preparation %s, which a transformers folder cannot say; use --format standalone", m.Preparation)
-	}
 	files, err := b.files(ctx)
 	if err != nil {
 		return err
+	}
+	// A sentence encoder has a setting of its own for lower case.
+	if m.Preparation != prepare.None && (m.Preparation != prepare.LowerCase || b.Classifier != nil) {
+		if err := statePreparation(files, m.Preparation); err != nil {
+			return err
+		}
 	}
 	m.Merge()
 	tensors := map[string][]weights.Entry{}
@@ -82,6 +86,48 @@ func (m *Model) exportFolder(ctx context.Context, folder string) error {
 		return err
 	}
 	return writeFolder(filepath.Clean(folder), files, tensors)
+}
+
+// statePreparation has the tokenizer in files take texts through the steps first.
+func statePreparation(files map[string][]byte, steps string) (err error) {
+	refusal := fmt.Errorf("the model has the preparation %s, which its transformers folder cannot say; use --format standalone", steps)
+	var normalizers []any
+	for step := range strings.SplitSeq(steps, ",") {
+		switch step {
+		case prepare.LowerCase:
+			normalizers = append(normalizers, map[string]any{"type": "Lowercase"})
+		case prepare.Social:
+			for _, rule := range prepare.SocialRules {
+				normalizers = append(normalizers, map[string]any{"type": "Replace", "pattern": map[string]any{"Regex": rule.Pattern}, "content": rule.With})
+			}
+		default:
+			return refusal
+		}
+	}
+	var tokenizer struct{ Normalizer *json.RawMessage }
+	if json.Unmarshal(files["tokenizer.json"], &tokenizer) != nil {
+		return refusal
+	} else if tokenizer.Normalizer != nil {
+		normalizers = append(normalizers, tokenizer.Normalizer)
+	}
+	// Any class but this one may build its own normalizer.
+	return errors.Join(
+		setKey(files, "tokenizer.json", "normalizer", map[string]any{"type": "Sequence", "normalizers": normalizers}),
+		setKey(files, "tokenizer_config.json", "tokenizer_class", "PreTrainedTokenizerFast"))
+}
+
+// setKey changes one key of a JSON file, which it makes if need be.
+func setKey(files map[string][]byte, name, key string, value any) (err error) {
+	fields := map[string]json.RawMessage{}
+	if files[name] != nil {
+		if err := json.Unmarshal(files[name], &fields); err != nil {
+			return fmt.Errorf("%s is damaged: %w", name, err)
+		}
+	}
+	if fields[key], err = json.Marshal(value); err == nil {
+		files[name], err = json.Marshal(fields)
+	}
+	return err
 }
 
 func (m *Model) exportConfig(original []byte) ([]byte, error) {

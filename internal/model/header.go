@@ -34,6 +34,8 @@ type Header struct {
 	Labels []string `json:"labels"`
 	// Preparation names the steps that a text takes before it is tokenized.
 	Preparation string `json:"preparation"`
+	// Window, if set, is the most tokens to read at once, where the encoder has room for more.
+	Window int `json:"window,omitempty"`
 	// Temperature divides the logits, which calibrates the probabilities.
 	Temperature float32 `json:"temperature"`
 	// Training describes each run that made the model, the earliest first.
@@ -78,7 +80,7 @@ func readHeader(f *weights.File) (h Header, err error) {
 	switch {
 	case h.Format > Format, err == nil && h.Format > 0 && !known:
 		return h, fmt.Errorf("%s was written by a newer sentiglot; upgrade to open it", f.Name)
-	case err != nil || h.Format < 1 || len(h.Labels) < 2 || !(h.Temperature > 0):
+	case err != nil || h.Format < 1 || len(h.Labels) < 2 || h.Window < 0 || !(h.Temperature > 0):
 		return h, fmt.Errorf("%s is %w: its header is incomplete", f.Name, weights.ErrDamaged)
 	}
 	return h, nil

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -93,15 +94,15 @@ func foreignFile(name string) bool { return strings.EqualFold(filepath.Ext(name)
 
 // openOwn opens the model if it is one of ours.
 func (m *Model) openOwn() (err error) {
-	if data, ok := Ready[m.Name]; ok {
-		m.own, err = weights.New(m.Name, strings.NewReader(data), int64(len(data)))
+	if ready, ok := Ready[m.Name]; ok {
+		m.own, err = weights.New(m.Name, strings.NewReader(ready.File), int64(len(ready.File)))
 	} else if info, statErr := os.Stat(m.Name); statErr == nil && !info.IsDir() {
 		if m.own, err = weights.Open(m.Name); err != nil && foreignFile(m.Name) {
 			return nil
 		}
 		m.place, _ = filepath.Abs(m.Name)
-	} else if m.Name == Default && statErr != nil {
-		err = errors.New(`the model small is not in this program; import _ "github.com/sentiglot/sentiglot/models/small"`)
+	} else if slices.Contains(readyNames, m.Name) && statErr != nil {
+		err = fmt.Errorf(`the model %s is not in this program; import _ "github.com/sentiglot/sentiglot/models/%[1]s"`, m.Name)
 	}
 	if m.own != nil {
 		m.Header, err = readHeader(m.own)

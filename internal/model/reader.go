@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"golang.org/x/sync/errgroup"
 
@@ -28,6 +29,8 @@ type Reader struct {
 	// NoTokens, if set, is the note for a text that is not blank but has no token.
 	// Otherwise such a text counts as blank.
 	NoTokens string
+	// Unknown, if set, is the one token for what the tokenizer cannot spell.
+	Unknown *int32
 
 	prepare func(string) string
 }
@@ -82,8 +85,31 @@ func Select(answers []Answer, places []int) [][]float32 {
 	return all
 }
 
-// NoKnownWord is the note on an answer that rests on nothing in its text.
-const NoKnownWord = "no known word"
+// The notes on answers that rest on nothing in their text, or on little.
+const (
+	NoKnownWord   = "no known word"
+	FewKnownWords = "mostly unknown words"
+	UnknownScript = "mostly unknown characters"
+)
+
+// unread reports whether the tokenizer lacks most of the letters and symbols of a
+// text that has these tokens.
+func (r *Reader) unread(text string, tokens []int32) bool {
+	const enough = 200
+	if r.Unknown == nil || !slices.Contains(tokens, *r.Unknown) {
+		return false
+	}
+	var all, unknown int
+	var own []int32
+	for _, c := range r.prepare(text) {
+		if all < enough && unicode.In(c, unicode.L, unicode.So) {
+			if all, own = all+1, r.Tokenize(own[:0], string(c)); slices.Contains(own, *r.Unknown) {
+				unknown++
+			}
+		}
+	}
+	return 2*unknown > all
+}
 
 // Run scores texts. Each of the scorer's workers takes the next batch when it
 // is free, so texts are tokenized only as they are needed.
@@ -167,6 +193,8 @@ func (q *queue) fill(b *nn.Batch, places [][]float32) (_ [][]float32, last bool)
 			a := &q.answers[q.next]
 			if a.Values = q.room; len(q.tokens) == 0 {
 				a.Note = q.NoTokens
+			} else if q.unread(text, q.tokens) {
+				a.Note = UnknownScript
 			}
 			if strings.TrimSpace(text) != "" && (len(q.tokens) > 0 || a.Note != "") {
 				a.Windows = len(q.windows)

@@ -3,6 +3,12 @@ package model
 // Default is the model used when none is named.
 const Default = "small"
 
-// Ready holds the files of the models that are inside this program, by name.
-// The packages under models/ add themselves as they are imported.
-var Ready = map[string]string{}
+// readyNames are those of the packages under models/.
+var readyNames = []string{"base", Default, "tiny"}
+
+// Ready holds the models that are inside this program, by name. Their packages
+// add them as they are imported.
+var Ready = map[string]Embedded{}
+
+// Embedded is a ready model's file, and its card: its terms, scores and weaknesses.
+type Embedded struct{ File, Card string }

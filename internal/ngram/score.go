@@ -1,7 +1,5 @@
 package ngram
 
-import "slices"
-
 // A scorer adds rows up in whole numbers, so the order makes no difference, and
 // the sums of tokens that it met lately can stand in for their rows.
 type scorer struct {
@@ -23,14 +21,14 @@ const (
 )
 
 // Scorer returns a function, for one goroutine at a time, that gives a text's
-// logits and reports whether any of its words was learned.
-func (m *Model) Scorer() func(logits []float32, text string) (known bool) {
+// logits and reports whether any of its words was learned, and at least half.
+func (m *Model) Scorer() func(logits []float32, text string) (some, most bool) {
 	q := m.quads()
 	s := &scorer{Model: m, reader: reader{buckets: uint64(m.Buckets)}, quads: q, lanes: make([]uint64, q), sum: make([]float32, 4*q)}
 	return s.score
 }
 
-func (s *scorer) score(logits []float32, text string) (known bool) {
+func (s *scorer) score(logits []float32, text string) (some, most bool) {
 	if s.recent == nil { // A core that is never used costs nothing.
 		s.recent = make([]uint64, (1+s.quads)<<recentBits)
 	}
@@ -46,10 +44,20 @@ func (s *scorer) score(logits []float32, text string) (known bool) {
 		rest, rows = rest[n:], rows+size
 	}
 	s.apply(logits, s.sum, s.scale*unit(rows))
-	return slices.ContainsFunc(s.tokens, func(t token) bool {
-		place, set := s.mask(t)
-		return s.isWord(t) && *place&set == set
-	})
+	var known, unknown int
+	for _, t := range s.tokens {
+		if 2*known > len(s.tokens) {
+			break
+		} else if !s.isWord(t) {
+			continue
+		}
+		if place, set := s.mask(t); *place&set == set {
+			known++
+		} else {
+			unknown++
+		}
+	}
+	return known > 0, known >= unknown
 }
 
 // add adds the rows within tokens, and those of their pairs, to the sum.

@@ -93,3 +93,19 @@ func linkStart(text string, i int) int {
 	}
 	return -1
 }
+
+// OnlyNames reports whether a text has links or handles, masked or not, and
+// beside them no word or emoji.
+func OnlyNames(text string) (named bool) {
+	for word := range strings.FieldsSeq(text) {
+		rest := replace(word, "", "")
+		if word == "http" {
+			rest = ""
+		}
+		if word != "RT" && strings.ContainsFunc(rest, func(r rune) bool { return !strings.ContainsRune(`.,:"'`, r) }) {
+			return false
+		}
+		named = named || rest != word
+	}
+	return named
+}

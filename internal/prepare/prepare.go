@@ -16,12 +16,14 @@ const (
 	None      = "none"
 	LowerCase = "lowercase"
 	Mask      = "mask"
+	Social    = "social"
 )
 
 var steps = map[string]func(string) string{
 	None:         func(text string) string { return text },
 	LowerCase:    strings.ToLower,
 	Mask:         mask,
+	Social:       social,
 	"clean":      clean,
 	"tweetmotif": func(text string) string { return strings.Join(tweetTokens(text), " ") },
 }

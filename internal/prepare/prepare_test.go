@@ -20,6 +20,8 @@ func TestSteps(t *testing.T) {
 		{"mask", "@Ana_1: see HTTPS://t.co/x?a=1, or www.b.org @user", "@user: see http or http @user"},
 		{"mask", "awww.so cute, www... me@home.org, @ 5, todo:http://a @", "awww.so cute, www... me@home.org, @ 5, todo:http @"},
 		{"mask", "谢谢@ana 好", "谢谢@user 好"},
+		{"social", "RT @Ana_1 @bo: see HTTPS://t.co/x?a=1 www.b.org &amp; #so_good!!!!", "RT @: see http http &  so good!!"},
+		{"social", "awww.so cute, me@home.org, ok👍🏽❤️ bad🤬 odd🫠word....", "awww.so cute, me@home.org, ok👍❤ bad😡 odd word..."},
 		{"clean", "RT @ana: Great  #ART 😂 http://t.co/x (FAV)", ": Great #ART 😂 ()"},
 		{"clean", "@ana http://t.co/x", ""},
 		{"clean,lowercase", "RT Čao RTV", "čao rtv"},
@@ -38,6 +40,17 @@ func TestSteps(t *testing.T) {
 	}
 	if _, err := Parse("mask,scrub"); err == nil || !strings.Contains(err.Error(), `"scrub"`) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyNames(t *testing.T) {
+	for text, want := range map[string]bool{
+		"https://t.co/x": true, " RT @ana: www.a.org ": true, "@user @user http": true,
+		"@ana :(": false, "@ana 👍": false, "see http://a.b": false, "RT": false, "...": false, "me@home.org": false, "": false,
+	} {
+		if OnlyNames(text) != want {
+			t.Errorf("%q: want %v", text, want)
+		}
 	}
 }
 

@@ -61,7 +61,7 @@ func bilstm(ctx context.Context, s Start) (l train.Learner, finish func() error,
 	}
 	l.Net, s.Device.Type = r.Classify(words), kernel.F32
 	learnAllBut(l.Net, words.Param)
-	l.Trainer, err = cpu.NewTrainer(s.Device, l.Net)
+	l.Trainer, err = cpu.NewTrainer(s.Device, nil, l.Net)
 	return l, func() error { return absorbBoth(scale, -scale) }, err
 }
 

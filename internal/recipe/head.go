@@ -64,7 +64,7 @@ func head(ctx context.Context, s Start) (l train.Learner, finish func() error, e
 
 	l.Net = m.HeadOn(vectors)
 	learnAllBut(l.Net, nn.Trace(l.Net).Embeddings[0].Word)
-	l.Trainer, err = cpu.NewTrainer(cpu.Settings{Path: s.Device.Path, Type: kernel.F32, Threads: 1}, l.Net)
+	l.Trainer, err = cpu.NewTrainer(cpu.Settings{Path: s.Device.Path, Type: kernel.F32, Threads: 1}, nil, l.Net)
 	// The first layer takes the standardisation over, and so works on plain vectors.
 	return l, func() error { return absorb(first, scale, mean, -scale) }, err
 }

@@ -28,6 +28,8 @@ type Start struct {
 // Options holds the settings that only some recipes have. Zero means the default.
 type Options struct {
 	Rank    int    // of new low-rank updates
+	Layers  int    // of the encoder to keep
+	Window  int    // the most tokens to read at once
 	Hidden  int    // units in a hidden layer
 	Buckets int    // rows of an ngram table
 	Stemmer string // the code of an svm's language
@@ -35,8 +37,10 @@ type Options struct {
 
 // A Recipe is one way to train.
 type Recipe struct {
-	// Frozen means that the encoder only scores, and so may do it in int8.
+	// Frozen means that the encoder only scores.
 	Frozen bool
+	// Int8 means that the encoder's weights stay as they are, and so may be in int8.
+	Int8 bool
 	// Whole means that it takes no encoder. It starts from a model that holds
 	// nothing, whose Format is 0, or from one of its own.
 	Whole bool
@@ -63,9 +67,9 @@ func (r Recipe) Check(name string, o Options) error {
 
 // All holds the recipes by name.
 var All = map[string]Recipe{
-	model.Finetune: {Defaults: finetuneDefaults, Prepare: finetune},
-	model.LoRA:     {Defaults: loraDefaults, Prepare: lora, Takes: []string{"rank"}},
-	model.Head:     {Defaults: headDefaults, Prepare: head, Frozen: true, Takes: []string{"hidden"}},
+	model.Finetune: {Defaults: finetuneDefaults, Prepare: finetune, Takes: []string{"layers", "window"}},
+	model.LoRA:     {Defaults: loraDefaults, Prepare: lora, Int8: true, Takes: []string{"rank", "window"}},
+	model.Head:     {Defaults: headDefaults, Prepare: head, Frozen: true, Int8: true, Takes: []string{"hidden"}},
 	model.BiLSTM:   {Defaults: bilstmDefaults, Prepare: bilstm, Whole: true, Preparation: "tweetmotif", Takes: []string{"hidden"}},
 	model.SVM:      {Defaults: svmDefaults, Prepare: newSVM, Whole: true, Takes: []string{"stemmer"}},
 	model.NGram:    {Defaults: ngramDefaults, Prepare: newNGram, Whole: true, Preparation: prepare.Mask, Takes: []string{"hidden", "buckets"}},

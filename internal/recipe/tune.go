@@ -74,11 +74,16 @@ func lora(ctx context.Context, s Start) (train.Learner, func() error, error) {
 // say what learns.
 func tune(ctx context.Context, s Start, recipe string, choose func(*model.Model)) (l train.Learner, _ func() error, err error) {
 	m, b := s.Model, s.Model.BERT()
-	if err := m.Load(ctx); err != nil {
+	m.Window = cmp.Or(s.Window, m.Window)
+	shortened := s.Layers > 0 && s.Layers != b.Config.Layers
+	if shortened {
+		err = b.KeepLayers(s.Layers)
+	}
+	if err := cmp.Or(err, m.Load(ctx)); err != nil {
 		return l, nil, err
 	}
 	classes := Match(s.Data.Labels, m.Labels)
-	if l.Continues = classes != nil && b.Classifier != nil; l.Continues {
+	if l.Continues = classes != nil && b.Classifier != nil && !shortened; l.Continues {
 		b.Classifier.Out.Select(classes)
 	} else if err := b.NewClassifier(ctx, len(s.Data.Labels), s.Random); err != nil {
 		return l, nil, err
@@ -98,7 +103,7 @@ func tune(ctx context.Context, s Start, recipe string, choose func(*model.Model)
 		}
 	}
 	l.Net = m.Classify()
-	l.Trainer, err = cpu.NewTrainer(s.Device, l.Net)
+	l.Trainer, err = cpu.NewTrainer(s.Device, reader.Sample(s.Device), l.Net)
 	return l, nil, err
 }
 

@@ -89,8 +89,8 @@ func (m *Model) decides(p, q float32, bin int) bool {
 }
 
 // Scorer returns a function, for one goroutine at a time, that gives a text's
-// logits and reports whether any of its words is a term.
-func (m *Model) Scorer() func(logits []float32, text string) (known bool) {
+// logits and reports whether any of its words is a term, which is enough.
+func (m *Model) Scorer() func(logits []float32, text string) (some, most bool) {
 	const none = math.MaxUint32
 	var terms []uint32
 	var x []feature
@@ -112,7 +112,7 @@ func (m *Model) Scorer() func(logits []float32, text string) (known bool) {
 		terms, previous = append(terms, word), word
 		known = known || token[0] != ' ' || string(token) == happy || string(token) == sad
 	}}
-	return func(logits []float32, text string) bool {
+	return func(logits []float32, text string) (bool, bool) {
 		terms, previous, known = terms[:0], none, false
 		s.scan(text)
 		x = m.vector(x[:0], terms, counts)
@@ -127,7 +127,7 @@ func (m *Model) Scorer() func(logits []float32, text string) (known bool) {
 			logits[i] = float32(math.Log1p(float64(n)) + lean*float64(i))
 		}
 		logits[class] += 3e-4
-		return known
+		return known, known
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/sentiglot/sentiglot/internal/prepare"
 )
 
 // Compile reads a checkpoint's tokenizer and returns it as one block, free of
@@ -148,6 +150,8 @@ func (c *compiler) addNormalizer(s *stageSpec) error {
 			add(true, step{Op: opReplace, Old: s.Pattern.String, New: s.Content})
 		case s.Pattern.Regex == " {2,}":
 			add(true, step{Op: opSqueeze, New: s.Content})
+		case prepare.Patterns()[s.Pattern.Regex] != nil: // as in a folder that we exported
+			add(true, step{Op: opPattern, Old: s.Pattern.Regex, New: s.Content})
 		default:
 			return unsupported("the normalizer Replace with the pattern %q", s.Pattern.Regex)
 		}

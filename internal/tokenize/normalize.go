@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/sentiglot/sentiglot/internal/prepare"
 )
 
 // A step is one pass of the normaliser over the text.
@@ -14,7 +16,7 @@ type step struct {
 	Drop     props  // opEdit: characters to remove
 	Edit     props  // opEdit: any of isSpace, isChinese and isUpper
 	Compose  bool   // opNFD, opNFKD
-	Old, New string // opReplace; opSqueeze has only New
+	Old, New string // opReplace and opPattern; opSqueeze has only New
 
 	Units, Replacements section // opCharMap
 	charMap             *charMap
@@ -31,6 +33,7 @@ const (
 	opTrimRight
 	opReplace
 	opSqueeze // replaces each run of two or more spaces
+	opPattern // replaces each match of one of prepare.Patterns
 )
 
 // normalize returns s after all the steps. The result lasts until the next
@@ -60,6 +63,8 @@ func (st *step) apply(dst []byte, s string, sc *scratch) []byte {
 		return append(dst, strings.TrimRightFunc(s, unicode.IsSpace)...)
 	case opReplace:
 		return appendReplaced(dst, s, st.Old, st.New)
+	case opPattern:
+		return append(dst, prepare.Patterns()[st.Old].ReplaceAllLiteralString(s, st.New)...)
 	default:
 		return squeeze(dst, s, st.New)
 	}

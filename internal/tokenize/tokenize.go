@@ -14,6 +14,8 @@ import (
 	"slices"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/sentiglot/sentiglot/internal/prepare"
 )
 
 // A Tokenizer is safe for concurrent use.
@@ -75,6 +77,7 @@ func Load(block []byte) (*Tokenizer, error) {
 		prefix: h.Prefix, suffix: h.Suffix, size: h.Size, unknown: h.Unknown,
 	}
 	for i, st := range t.steps {
+		r.damaged = r.damaged || st.Op == opPattern && prepare.Patterns()[st.Old] == nil
 		if st.Op == opCharMap {
 			t.steps[i].charMap = newCharMap(view[dartsUnit](r, st.Units, 1), asString(view[byte](r, st.Replacements, 0)))
 		}

@@ -106,7 +106,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 func matchFiniteDifferences(t *testing.T, b *nn.Batch, targets []float32, nets map[string]*nn.Network) {
 	for _, path := range kernel.Paths() {
 		for name, net := range nets {
-			trainer, r := must(NewTrainer(Settings{path, kernel.F32, 2}, net)), rand.New(rand.NewPCG(7, 8))
+			trainer, r := must(NewTrainer(Settings{path, kernel.F32, 2}, nil, net)), rand.New(rand.NewPCG(7, 8))
 			_, values, grads := gradients(trainer, b, targets)
 			for _, p := range nn.Trace(net).Params {
 				if !p.Learn {
@@ -142,13 +142,51 @@ func distance(got, want []float32) float64 {
 func TestGradientsAgreeAcrossTypesAndThreads(t *testing.T) {
 	b, targets := batch(80, 3, 66, 77, 40, 81, 9)
 	net := learnAll(network(t, "bert", 128, 4))
-	_, _, want := gradients(must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 1}, net)), b, targets)
+	_, _, want := gradients(must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 1}, nil, net)), b, targets)
 	for _, path := range kernel.Paths() {
 		for kind, tolerance := range map[kernel.Type]float64{kernel.F32: 1e-4, kernel.BF16: 0.05} {
-			_, _, got := gradients(must(NewTrainer(Settings{path, kind, 3}, net)), b, targets)
+			_, _, got := gradients(must(NewTrainer(Settings{path, kind, 3}, nil, net)), b, targets)
 			for name := range want {
 				if d := distance(got[name], want[name]); !(d < tolerance) {
 					t.Errorf("%s, %v: the gradient of %s is off by %v", path.Name, kind, name, d)
+				}
+			}
+		}
+	}
+}
+
+func TestLowRankGradientsInInt8(t *testing.T) {
+	b, targets := batch(80, 3, 66, 77, 40, 81, 9)
+	for _, shape := range [][2]int{{384, 12}, {36, 3}} {
+		net := lowRank(network(t, "bert", shape[0], shape[1]))
+		_, _, want := gradients(must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 1}, nil, net)), b, targets)
+		for _, path := range kernel.Paths() {
+			if path.Name == "go" && shape[0] > 100 {
+				continue
+			}
+			_, _, got := gradients(must(NewTrainer(Settings{path, kernel.Int8, 1}, b, net)), b, targets)
+			for name := range want {
+				if d := distance(got[name], want[name]); !(d < 0.2) || d == 0 {
+					t.Errorf("%s, width %d: the gradient of %s is off by %v", path.Name, shape[0], name, d)
+				}
+			}
+		}
+	}
+}
+
+// With more cores than replicas, a team divides each operation.
+func TestLowRankGradientsAgreeAcrossThreads(t *testing.T) {
+	c := must(bert.ParseConfig([]byte(`{"model_type": "bert", "vocab_size": 20, "hidden_size": 64, "intermediate_size": 128,
+		"num_attention_heads": 2, "num_hidden_layers": 2, "hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}`)))
+	net := lowRank(testenv.Network(c, classes, testenv.Deviation))
+	b, targets := batch(80, 3, 66, 77, 40, 81, 9)
+	for _, kind := range []kernel.Type{kernel.F32, kernel.Int8} {
+		_, _, want := gradients(must(NewTrainer(Settings{kernel.Paths()[0], kind, 1}, b, net)), b, targets)
+		for _, threads := range []int{3, mostReplicas + 1} {
+			_, _, got := gradients(must(NewTrainer(Settings{kernel.Paths()[0], kind, threads}, b, net)), b, targets)
+			for name := range want {
+				if d := distance(got[name], want[name]); !(d < 1e-4) {
+					t.Errorf("%v on %d threads: the gradient of %s is off by %v", kind, threads, name, d)
 				}
 			}
 		}
@@ -160,7 +198,7 @@ func TestALargeBatchIsTakenInParts(t *testing.T) {
 		"num_attention_heads": 2, "num_hidden_layers": 2, "hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}`)))
 	net := learnAll(testenv.Network(c, classes, testenv.Deviation))
 	b, targets := batch(80, 30, 5)
-	trainer := must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 2}, net))
+	trainer := must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 2}, nil, net))
 	_, _, want := gradients(trainer, b, targets)
 	var many nn.Batch
 	const copies = 3 * passTokens / 100
@@ -188,7 +226,7 @@ func TestScoresAgreeAndDependOnNoOtherText(t *testing.T) {
 
 func matchAloneAndTogether(t *testing.T, b *nn.Batch, net *nn.Network) {
 	want, got := make([]float32, len(b.Ends)*classes), make([]float32, len(b.Ends)*classes)
-	must(0, must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 1}, net)).Score(net, b, want, false))
+	must(0, must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 1}, nil, net)).Score(net, b, want, false))
 	for _, l := range nn.Trace(net).Linears {
 		l.Merge()
 	}
@@ -223,7 +261,7 @@ func BenchmarkLearn(b *testing.B) {
 			c := must(bert.ParseConfig(fmt.Appendf(nil, `{"model_type": "bert", "vocab_size": 20, "hidden_size": %d,
 				"intermediate_size": %d, "num_attention_heads": 12, "num_hidden_layers": 12}`, width, 4*width)))
 			path := must(kernel.Choose(os.Getenv("SENTIGLOT_CPU")))
-			trainer := must(NewTrainer(Settings{path, path.Fastest, runtime.GOMAXPROCS(0)}, learnAll(testenv.Network(c, classes, 0))))
+			trainer := must(NewTrainer(Settings{path, path.Fastest, runtime.GOMAXPROCS(0)}, nil, learnAll(testenv.Network(c, classes, 0))))
 			texts, targets := batch(slices.Repeat([]int{10, 45, 21, 30, 17, 38, 25, 26}, 4)...)
 			step := nn.Step{Number: 1, Rate: 1e-5, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8, Clip: 1}
 			learn := func() {

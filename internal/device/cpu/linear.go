@@ -8,6 +8,8 @@ import (
 func (w *weights) typeOf(l *nn.Linear) kernel.Type {
 	if l.Exact {
 		return kernel.F32
+	} else if w.training && w.Type == kernel.Int8 && (l.Weight.Learn || l.Bias != nil && l.Bias.Learn) {
+		return w.Path.Fastest
 	} else if l.Tolerant && w.Type == kernel.Int8 {
 		return w.Path.Coarser(l.Weight.Rows, l.Weight.Cols)
 	}
@@ -21,34 +23,58 @@ func (p *pass) operand(slot int, o kernel.Operand) *kernel.Operand {
 }
 
 // input returns rows of a layer's input as its weights see them.
-func (p *pass) input(s *share, l *nn.Linear, rows []float32) []float32 {
-	if !l.GELU {
-		return rows
+func (p *pass) input(s *share, l *nn.Linear, x *tensor, lo, hi int) []float32 {
+	if !x.needsGELU(l) {
+		return x.rows(lo, hi)
 	}
-	active := kernel.Grow(&s.floats[0], len(rows))
-	p.Path.GELU(active, rows, l.Weight.Cols, p.typeOf(l))
+	active := kernel.Grow(&s.floats[0], (hi-lo)*x.Cols)
+	p.Path.GELU(active, x.rows(lo, hi), x.Cols, p.typeOf(l))
 	return active
+}
+
+func (t *tensor) needsGELU(l *nn.Linear) bool { return l.GELU && t.active != t }
+
+// activate applies GELU once, for all the layers that take x and their backward passes.
+func (p *pass) activate(x *tensor) *tensor {
+	if x.active == nil {
+		y := p.tensor(x.Rows, x.Cols)
+		x.active, y.active = y, y
+		p.eachRow(x.Rows, func(_ *share, i int) { p.Path.GELU(y.Row(i), x.Row(i), x.Cols, p.Type) })
+		p.record(y, x.wants, func() {
+			p.eachRow(x.Rows, func(_ *share, i int) { p.Path.GELUBackward(y.grad.Row(i), x.Row(i)) })
+			p.give(x, y.grad)
+			y.grad = kernel.Matrix{}
+		})
+	}
+	return x.active
 }
 
 // Linear implements nn.Pass.
 func (p *pass) Linear(in nn.Tensor, l *nn.Linear, plus nn.Tensor) nn.Tensor {
 	x, kind, outputs := in.(*tensor), p.typeOf(l), l.Weight.Rows
 	if p.meet != nil {
-		p.meet(l, x.Matrix)
+		p.meet(l, x)
+	}
+	if p.learning && l.GELU && (x.uses > 1 || x.active != nil) {
+		x = p.activate(x)
 	}
 	w := p.packed[l]
 	changing := w == nil
 	if changing {
 		w = &packed{weight: *p.operand(1, p.Path.Panelled(kind, outputs, x.Cols)), bias: p.value(l.Bias)}
 	}
-	a := p.operand(0, p.Path.Flat(kind, x.Rows, x.Cols))
+	// In scoring, the memory of x is about to be y's.
+	a, viewed := new(p.Path.ViewRows(x.Matrix)), p.learning && kind == kernel.F32 && !x.needsGELU(l)
+	if !viewed {
+		a = p.operand(0, p.Path.Flat(kind, x.Rows, x.Cols))
+	}
 	p.each(func(s *share) {
 		if lo, hi := s.span(outputs, kernel.Lanes); changing && lo < hi {
 			w.weight.SetRows(lo, kernel.Dense(p.value(l.Weight), x.Cols).RowRange(lo, hi), &s.Scratch)
 		}
 		strip := kernel.Strip(x.Cols)
-		for i, hi := s.span(x.Rows, rowGrain); i < hi; i += strip {
-			if rows := p.input(s, l, x.rows(i, min(i+strip, hi))); kind.Integer() {
+		for i, hi := s.span(x.Rows, rowGrain); i < hi && !viewed; i += strip {
+			if rows := p.input(s, l, x, i, min(i+strip, hi)); kind.Integer() {
 				a.SetActivations(i, rows, w.scale, w.shift, &s.Scratch)
 			} else {
 				a.SetRows(i, kernel.Dense(rows, x.Cols), &s.Scratch)
@@ -79,57 +105,114 @@ func (p *pass) Linear(in nn.Tensor, l *nn.Linear, plus nn.Tensor) nn.Tensor {
 }
 
 func (p *pass) linearBackward(x *tensor, l *nn.Linear, dy kernel.Matrix) {
-	kind, learns := p.typeOf(l), l.Weight.Learn
-	dyRows, weight := p.operand(0, p.Path.Flat(kind, dy.Rows, dy.Cols)), p.operand(1, p.Path.Panelled(kind, x.Cols, dy.Cols))
+	if p.learns(l.Bias) {
+		p.sums(func(s *share, sums kernel.Matrix) {
+			for i, hi := s.span(dy.Rows, rowGrain); i < hi; i++ {
+				p.Path.AddScaled(sums.Data, dy.Row(i), 1)
+			}
+		}, l.Bias)
+	}
+	if narrow := min(x.Cols, dy.Cols); l.Weight.Learn && p.typeOf(l) == kernel.F32 && narrow > 1 && narrow <= narrowest && !x.needsGELU(l) {
+		p.narrowGradient(x.Matrix, l, dy)
+	} else if l.Weight.Learn {
+		p.weightGradient(x, l, dy)
+	}
+	if x.wants {
+		p.inputGradient(x, l, dy)
+	}
+}
+
+func (p *pass) weightGradient(x *tensor, l *nn.Linear, dy kernel.Matrix) {
+	kind, q := p.typeOf(l), p.params[l.Weight]
 	dyColumns, xColumns := p.operand(2, p.Path.Panelled(kind, dy.Cols, x.Rows)), p.operand(3, p.Path.Panelled(kind, x.Cols, x.Rows))
-	frozen := p.packed[l]
+	p.each(func(s *share) {
+		for i, hi := s.span(x.Rows, rowGrain); i < hi; i += rowGrain {
+			end := min(i+rowGrain, hi)
+			dyColumns.SetColumns(i, dy.RowRange(i, end))
+			xColumns.SetColumns(i, kernel.Dense(p.input(s, l, x, i, end), x.Cols))
+		}
+	})
+	var sofar kernel.Matrix
+	grad := kernel.Dense(q.grad, x.Cols)
+	if !q.stale {
+		sofar = grad
+	}
+	q.stale = false
+	p.each(func(s *share) { s.product(grad, sofar, dyColumns, xColumns, p.Path.Panel, p.Path.Panel) })
+}
+
+// narrowest is the most inputs, or outputs, of a layer that counts as narrow.
+const narrowest = 32
+
+// narrowGradient is weightGradient for the factors of a low-rank update, where
+// packing the wide side would cost more than the product. It is read in place,
+// a few rows at a time, by the core that made them.
+func (p *pass) narrowGradient(x kernel.Matrix, l *nn.Linear, dy kernel.Matrix) {
+	const slot, strip = 3, 32
+	wide, narrow, turned := dy, x, x.Cols > dy.Cols
+	if turned {
+		wide, narrow = x, dy
+	}
+	p.each(func(s *share) {
+		sums := s.matrix(slot, wide.Cols, narrow.Cols)
+		clear(sums.Data)
+		for i, hi := s.span(x.Rows, rowGrain); i < hi; i += strip {
+			end := min(i+strip, hi)
+			a, b := p.Path.ViewColumns(wide.RowRange(i, end)), p.Path.Panelled(kernel.F32, narrow.Cols, end-i)
+			b.Words = kernel.Grow(&s.words[0], b.Size())
+			b.SetColumns(0, narrow.RowRange(i, end))
+			kernel.Product(sums, sums, &a, &b)
+		}
+	})
+	grad := p.grad(l.Weight)
+	p.each(func(s *share) {
+		lo, hi := s.span(wide.Cols, kernel.Lanes)
+		for _, from := range p.shares {
+			sums := from.matrix(slot, wide.Cols, narrow.Cols).Data[lo*narrow.Cols : hi*narrow.Cols]
+			if !turned {
+				p.Path.AddScaled(grad[lo*narrow.Cols:], sums, 1)
+			}
+			for j := 0; turned && j < narrow.Cols; j++ {
+				for i, row := 0, grad[j*wide.Cols:][lo:hi]; i < len(row); i++ {
+					row[i] += sums[i*narrow.Cols+j]
+				}
+			}
+		}
+	})
+}
+
+func (p *pass) inputGradient(x *tensor, l *nn.Linear, dy kernel.Matrix) {
+	kind, frozen := p.gradientType(l), p.packed[l]
+	dyRows := new(p.Path.ViewRows(dy))
+	if kind != kernel.F32 {
+		dyRows = p.operand(0, p.Path.Flat(kind, dy.Rows, dy.Cols))
+	}
+	var weight *kernel.Operand
 	if frozen != nil {
 		weight = &frozen.transposed
+	} else {
+		weight = p.operand(1, p.Path.Panelled(kind, x.Cols, dy.Cols))
 	}
-	fill := func(s *share, biasGrad kernel.Matrix) {
-		if lo, hi := s.span(dy.Cols, rowGrain); frozen == nil && x.wants && lo < hi {
+	p.each(func(s *share) {
+		if lo, hi := s.span(dy.Cols, rowGrain); frozen == nil && lo < hi {
 			weight.SetColumns(lo, kernel.Dense(p.value(l.Weight), x.Cols).RowRange(lo, hi))
 		}
-		for i, hi := s.span(x.Rows, rowGrain); i < hi; i += rowGrain {
-			pair := dy.RowRange(i, min(i+rowGrain, hi))
-			if x.wants {
-				dyRows.SetRows(i, pair, &s.Scratch)
-			}
-			if learns {
-				dyColumns.SetColumns(i, pair)
-				xColumns.SetColumns(i, kernel.Dense(p.input(s, l, x.rows(i, i+pair.Rows)), x.Cols))
-			}
-			for r := range pair.Rows * biasGrad.Rows {
-				p.Path.AddScaled(biasGrad.Data, pair.Row(r), 1)
+		strip := kernel.Strip(dy.Cols)
+		for i, hi := s.span(x.Rows, rowGrain); i < hi && kind != kernel.F32; i += strip {
+			if rows := dy.Data[i*dy.Cols : min(i+strip, hi)*dy.Cols]; kind.Integer() {
+				dyRows.SetActivations(i, rows, frozen.gradScale, frozen.gradShift, &s.Scratch)
+			} else {
+				dyRows.SetRows(i, kernel.Dense(rows, dy.Cols), &s.Scratch)
 			}
 		}
-	}
-	if p.learns(l.Bias) {
-		p.sums(fill, l.Bias)
-	} else {
-		p.each(func(s *share) { fill(s, kernel.Matrix{}) })
-	}
-
-	if learns {
-		q := p.params[l.Weight]
-		var sofar kernel.Matrix
-		grad := kernel.Dense(q.grad, x.Cols)
-		if !q.stale {
-			sofar = grad
-		}
-		q.stale = false
-		p.each(func(s *share) { s.product(grad, sofar, dyColumns, xColumns, p.Path.Panel, p.Path.Panel) })
-	}
-	if !x.wants {
-		return
-	}
-	if x.grad.Data != nil && !l.GELU {
+	})
+	if x.grad.Data != nil && !x.needsGELU(l) {
 		p.each(func(s *share) { s.product(x.grad, x.grad, dyRows, weight, rowGrain, p.Path.Panel) })
 		return
 	}
 	dx := p.alloc(x.Rows, x.Cols)
 	p.each(func(s *share) { s.product(dx, kernel.Matrix{}, dyRows, weight, rowGrain, p.Path.Panel) })
-	if l.GELU {
+	if x.needsGELU(l) {
 		p.eachRow(x.Rows, func(_ *share, i int) { p.Path.GELUBackward(dx.Row(i), x.Row(i)) })
 	}
 	p.give(x, dx)

@@ -50,7 +50,7 @@ func (p *pass) LSTM(in nn.Tensor, l *nn.LSTM) nn.Tensor {
 	release := func() {
 		for _, d := range both {
 			if p.meet != nil {
-				p.meet(d.layer, d.entering)
+				p.meet(d.layer, &tensor{Matrix: d.entering})
 			}
 			p.used(d.x)
 			p.free(d.state)

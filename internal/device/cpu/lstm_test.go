@@ -67,9 +67,9 @@ func TestLSTMGradientsAgreeAcrossThreads(t *testing.T) {
 }
 
 func matchOneThread(t *testing.T, b *nn.Batch, targets []float32, net *nn.Network) {
-	_, _, want := gradients(must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 1}, net)), b, targets)
+	_, _, want := gradients(must(NewTrainer(Settings{kernel.Paths()[0], kernel.F32, 1}, nil, net)), b, targets)
 	for _, path := range kernel.Paths() {
-		trainer := must(NewTrainer(Settings{path, kernel.F32, 5}, net))
+		trainer := must(NewTrainer(Settings{path, kernel.F32, 5}, nil, net))
 		other, otherTargets := batch(4, 4, 4, 4, 4)
 		gradients(trainer, other, otherTargets)
 		_, _, got := gradients(trainer, b, targets)
@@ -110,7 +110,7 @@ func TestLSTMGradientsMatchPyTorch(t *testing.T) {
 
 	for _, path := range kernel.Paths() {
 		for name, net := range nets {
-			_, _, grads := gradients(must(NewTrainer(Settings{path, kernel.F32, 2}, net)), b, targets)
+			_, _, grads := gradients(must(NewTrainer(Settings{path, kernel.F32, 2}, nil, net)), b, targets)
 			var worst float64
 			for param, ours := range grads {
 				theirs := want[name][param]

@@ -18,8 +18,12 @@ const PackVersion = 4
 type packed struct {
 	weight       kernel.Operand
 	bias         []float32
-	scale, shift []float32      // int8: applied to each channel of the input
-	transposed   kernel.Operand // training: the weight as the backward pass takes it
+	scale, shift []float32 // int8: applied to each channel of the input
+
+	// In training: the weight as the backward pass takes it and, in int8, the scale
+	// and shift of each channel of the gradient.
+	transposed           kernel.Operand
+	gradScale, gradShift []float32
 }
 
 // lay gives every parameter but the word tables its place in one block, in
@@ -72,7 +76,7 @@ func Pack(s Settings, sample *nn.Batch, nets ...*nn.Network) ([]uint32, error) {
 	defer p.dismiss()
 	done := map[*nn.Linear]bool{}
 	var buffer []float32
-	p.meet = func(l *nn.Linear, x kernel.Matrix) {
+	p.meet = func(l *nn.Linear, x *tensor) {
 		if !done[l] {
 			done[l] = true
 			p.err = cmp.Or(p.err, p.pack(l, x, kernel.Dense(kernel.Grow(&buffer, l.Weight.Size()), l.Weight.Cols)))
@@ -108,7 +112,7 @@ func (w *weights) readAt(p *nn.Param, dst []float32, offset int) error {
 func (w *weights) read(p *nn.Param, dst []float32) error { return w.readAt(p, dst, 0) }
 
 // pack fills a layer's place in the block. Weight is room to read it into.
-func (p *pass) pack(l *nn.Linear, x, weight kernel.Matrix) error {
+func (p *pass) pack(l *nn.Linear, x *tensor, weight kernel.Matrix) error {
 	k, errs := p.packed[l], make([]error, len(p.shares)+1)
 	if l.Bias != nil {
 		errs[len(p.shares)] = p.read(l.Bias, k.bias)
@@ -130,7 +134,7 @@ func (p *pass) pack(l *nn.Linear, x, weight kernel.Matrix) error {
 		return err
 	}
 
-	mean, factors := p.balance(kernel.Dense(p.input(p.shares[0], l, x.Data), x.Cols), weight)
+	mean, factors := p.balance(kernel.Dense(p.input(p.shares[0], l, x, 0, x.Rows), x.Cols), weight)
 	for j, f := range factors {
 		k.scale[j], k.shift[j] = 1/f, -mean[j]/f
 	}

@@ -26,11 +26,13 @@ type weights struct {
 	params map[*nn.Param]*param
 	packed map[*nn.Linear]*packed // layers that do not learn
 	tables map[*nn.Param]*table   // word tables that do
+
+	training bool // so layers that learn are never in int8
 }
 
 func newWeights(s Settings) *weights {
 	s.Type = s.Path.Native(s.Type)
-	return &weights{s, map[*nn.Param]*param{}, map[*nn.Linear]*packed{}, map[*nn.Param]*table{}}
+	return &weights{Settings: s, params: map[*nn.Param]*param{}, packed: map[*nn.Linear]*packed{}, tables: map[*nn.Param]*table{}}
 }
 
 // A param has a gradient and Adam's moments only if it learns.
@@ -67,6 +69,8 @@ type tensor struct {
 	grad  kernel.Matrix // empty until something is added to it
 	wants bool          // something beneath it learns
 	uses  int
+	// active is its GELU, if that has been kept. In such a tensor it is itself.
+	active *tensor
 }
 
 func (t *tensor) rows(lo, hi int) []float32 { return t.Data[lo*t.Cols : hi*t.Cols] }
@@ -90,7 +94,7 @@ type pass struct {
 	// firstText is where the batch starts in a larger one, whose masks it takes.
 	firstText int
 	// meet, if set, sees each linear layer with its input before it runs.
-	meet func(*nn.Linear, kernel.Matrix)
+	meet func(*nn.Linear, *tensor)
 }
 
 func (p *pass) forward(net *nn.Network, b *nn.Batch) *tensor {

@@ -29,7 +29,7 @@ func TestTrainingMatchesPyTorch(t *testing.T) {
 		config := must(bert.ParseConfig(must(os.ReadFile(filepath.Join(folder, "config.json")))))
 		net := learnAll(testenv.Network(config, classes, testenv.Deviation))
 		for _, path := range kernel.Paths() {
-			trainer := must(NewTrainer(Settings{path, kernel.F32, 2}, net))
+			trainer := must(NewTrainer(Settings{path, kernel.F32, 2}, nil, net))
 			_, _, grads := gradients(trainer, b, targets)
 			for _, p := range nn.Trace(net).Params {
 				var theirs []float32

@@ -11,13 +11,14 @@ import (
 const mostReplicas = 8
 
 // replicate gives each core a trainer that shares t's values and has gradients of
-// its own. An LSTM's operations are too short to divide, and its weights are few,
-// so cores do better to take whole texts and meet only to add up.
+// its own. The operations of an LSTM or a low-rank update are too short to divide,
+// and their weights are few, so cores do better to take whole texts and meet only to
+// add up.
 func (t *Trainer) replicate() {
 	t.members = t.members[:min(len(t.members), mostReplicas)]
 	for i := range t.members {
 		w := newWeights(t.Settings)
-		w.packed = t.packed
+		w.packed, w.training = t.packed, true
 		for p, q := range t.params {
 			if w.params[p] = q; i > 0 && p.Learn {
 				w.params[p] = &param{slots: q.slots, grad: kernel.Alloc[float32](p.Size())}

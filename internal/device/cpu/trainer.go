@@ -12,21 +12,22 @@ import (
 // tokens is taken in parts, whose gradients add up.
 const passTokens = 1280
 
-// Trainer implements nn.Trainer. Products are in bfloat16 or float32; the
-// weights that learn, and everything between products, are float32.
+// Trainer implements nn.Trainer. Products are in bfloat16 or float32, and those
+// with frozen weights may be in int8; the weights that learn, and everything
+// between products, are float32.
 type Trainer struct {
 	pass
 	net     *nn.Network
 	members []*share
 	dense   []*nn.Param // that learn, word tables aside
-	buffer  []float32
 
 	replicas []*Trainer // one for each member, if they learn apart
 }
 
-// NewTrainer reads the network's parameters. The type is not int8.
-func NewTrainer(s Settings, net *nn.Network) (*Trainer, error) {
+// NewTrainer reads the network's parameters. Only int8 needs a sample, as in Pack.
+func NewTrainer(s Settings, sample *nn.Batch, net *nn.Network) (*Trainer, error) {
 	t := &Trainer{pass: pass{weights: newWeights(s), reserve: passTokens}, net: net, members: newShares(s.Threads)}
+	t.training = true
 	layers, placed := nn.Trace(net), map[*nn.Param]bool{}
 	for _, e := range layers.Embeddings {
 		if placed[e.Word] = true; e.Word.Learn {
@@ -50,32 +51,14 @@ func NewTrainer(s Settings, net *nn.Network) (*Trainer, error) {
 			return nil, err
 		}
 	}
-	for _, l := range layers.Linears {
-		if !l.Weight.Learn {
-			if err := t.freeze(l); err != nil {
-				return nil, err
-			}
-		}
+	if err := t.freeze(layers.Linears, sample); err != nil {
+		return nil, err
 	}
-	if layers.Recurrent && len(t.tables) == 0 && s.Threads > 1 {
+	lowRank := len(t.packed) > 0 && s.Threads <= mostReplicas
+	if (layers.Recurrent || lowRank) && len(t.tables) == 0 && s.Threads > 1 {
 		t.replicate()
 	}
 	return t, nil
-}
-
-// freeze packs a weight that does not learn, once for each direction.
-func (t *Trainer) freeze(l *nn.Linear) error {
-	w := kernel.Dense(kernel.Grow(&t.buffer, l.Weight.Size()), l.Weight.Cols)
-	if err := t.read(l.Weight, w.Data); err != nil {
-		return err
-	}
-	k := &packed{bias: t.value(l.Bias)}
-	k.weight, k.transposed = t.Path.Panelled(t.typeOf(l), w.Rows, w.Cols), t.Path.Panelled(t.typeOf(l), w.Cols, w.Rows)
-	k.weight.Words, k.transposed.Words = kernel.Alloc[uint32](k.weight.Size()), kernel.Alloc[uint32](k.transposed.Size())
-	k.weight.SetRows(0, w, &t.own.Scratch)
-	k.transposed.SetColumns(0, w)
-	t.packed[l] = k
-	return nil
 }
 
 // Score implements nn.Scorer.

@@ -145,6 +145,14 @@ func (c *Config) padding() int32 {
 // Window is the most tokens in one text: what the position table has room for.
 func (c *Config) Window() int { return c.Positions - int(c.padding()) - 1 }
 
+// LayersKey is the name of Layers in the checkpoint's config.json.
+func (c *Config) LayersKey() string {
+	if c.Type == "distilbert" {
+		return "n_layers"
+	}
+	return "num_hidden_layers"
+}
+
 // Prefix starts the names of the encoder's tensors in a checkpoint with a head.
 func (c *Config) Prefix() string { return c.family.prefix }
 
