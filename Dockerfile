@@ -1,4 +1,4 @@
-# The image holds two files, and needs no network, home folder or writable disk.
+# The image holds the program, a model and their licences, and needs no network, home folder or writable disk.
 #
 #   docker build -t sentiglot .
 #   docker run --read-only -e SENTIGLOT_API_KEY=secret -p 8080:8080 sentiglot
@@ -10,6 +10,7 @@ WORKDIR /src
 COPY . .
 RUN mkdir -p /image && CGO_ENABLED=0 go build -o /image/sentiglot ./cmd/sentiglot
 RUN /image/sentiglot model export "$MODEL" --format standalone -o /image/model && chmod a+r /image/model
+RUN mkdir /image/licences && cp --parents LICENSE models/*/NOTICE internal/encoder/laser/NOTICE internal/encoder/laser/LGPL-2.1 /image/licences
 
 FROM scratch
 COPY --from=build /image /

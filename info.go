@@ -14,7 +14,7 @@ type Info struct {
 	Name      string
 	Precision Precision
 	Threads   int
-	// Window is how many tokens it reads at once, or 0 if it has no tokens.
+	// Window is how many tokens its network has room for at once, or 0 if it has no tokens.
 	Window int
 	// Pooling is how an encoder makes one vector of a text's tokens: cls, mean,
 	// mean_sqrt_len or max.
@@ -33,6 +33,7 @@ func (m *Model) Info() Info {
 		info.Window = len(r.Prefix) + r.Room + len(r.Suffix)
 	}
 	if b := m.model.BERT(); b != nil {
+		info.Window = b.Config.Window()
 		info.Pooling = map[nn.Pooling]string{nn.First: "cls", nn.Mean: "mean", nn.RootMean: "mean_sqrt_len", nn.Max: "max"}[b.Sentence.Pooling]
 	} else if m.model.Encoder != nil {
 		info.Pooling = "max" // as in LASER

@@ -15,7 +15,7 @@ mkdir -p dist "$work/common/completions"
 for shell in bash zsh fish powershell; do
   "$work/sentiglot" completion $shell >"$work/common/completions/sentiglot.${shell/powershell/ps1}"
 done
-git ls-files -z LICENSE README.md CHANGELOG.md docs samples 'models/*/NOTICE' internal/encoder/laser/{NOTICE,LGPL-2.1} | tar --null -cT - | tar -xC "$work/common"
+git ls-files -z LICENSE README.md CHANGELOG.md docs samples 'models/*/NOTICE' models/corpora.tsv internal/encoder/laser/{NOTICE,LGPL-2.1} | tar --null -cT - | tar -xC "$work/common"
 
 for target; do
   name=sentiglot-$version-${target/\//-}

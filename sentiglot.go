@@ -150,7 +150,7 @@ func (m *Model) Predict(ctx context.Context, texts []string) ([]Result, error) {
 	if m.labels == nil {
 		return nil, m.model.NoHead()
 	}
-	answers, err := m.run(ctx, m.engine.Classify, texts)
+	answers, err := m.classify(ctx, texts)
 	if err != nil {
 		return nil, err
 	}
@@ -190,6 +190,17 @@ func (m *Model) Embed(ctx context.Context, texts []string) ([][]float32, error) 
 		vectors[i] = a.Values
 	}
 	return vectors, nil
+}
+
+// classify returns logits that need only the temperature.
+func (m *Model) classify(ctx context.Context, texts []string) ([]model.Answer, error) {
+	answers, err := m.run(ctx, m.engine.Classify, texts)
+	for j, x := range m.model.Shift {
+		for _, a := range answers {
+			a.Values[j] += x * m.model.Temperature
+		}
+	}
+	return answers, err
 }
 
 func (m *Model) run(ctx context.Context, score func(context.Context, []string) ([]model.Answer, error), texts []string) ([]model.Answer, error) {

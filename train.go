@@ -94,6 +94,11 @@ type Report struct {
 // ErrDiverged is what Train wraps when the loss runs away.
 var ErrDiverged = train.ErrDiverged
 
+// A OneClassError is what Train wraps when its model gives every text the same class.
+type OneClassError struct{ Class string }
+
+func (e *OneClassError) Error() string { return fmt.Sprintf("the model calls every text %q", e.Class) }
+
 // Train writes a model to path. While it runs it keeps its state in the folder
 // path+".resume", from which the same call goes on after a stop or a kill. The
 // same examples, settings and number of threads give the same model.
@@ -151,6 +156,12 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 	if report.Start, err = scoreStart(ctx, m, data, opts); err != nil {
 		return nil, err
 	}
+	var shift []float32 // of an adapted model, for these labels
+	for _, class := range recipe.Match(data.Labels, m.Labels) {
+		if m.Shift != nil {
+			shift = append(shift, m.Shift[class])
+		}
+	}
 	var finish func() error
 	start := recipe.Start{Model: m, Data: data, Device: device, Random: rand.New(rand.NewPCG(t.Seed, 0)), Options: t.options(), Report: t.Progress}
 	if job.Learner, finish, err = how.Prepare(ctx, start); err != nil {
@@ -175,6 +186,9 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 		return nil, err
 	}
 	defer outcome.Close()
+	if m.Shift = nil; outcome.Unchanged && shift != nil { // It holds only at its own temperature.
+		m.Shift, outcome.Temperature, outcome.Scores = shift, m.Temperature, *report.Start
+	}
 	m.Temperature = outcome.Temperature
 	m.Training = append(m.Training, model.Training{
 		Recipe: t.Recipe, Rows: report.Rows, Description: t.Description, Epochs: job.Epochs, Batch: job.Batch, Rate: job.Rate, Seed: t.Seed,
@@ -191,7 +205,7 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 		if job.Epochs == 0 {
 			remedy = "more rows"
 		}
-		return nil, fmt.Errorf("training failed: the model calls every text %q, so it was not written\ntry %s, and check that the labels fit the texts", class, remedy)
+		return nil, fmt.Errorf("training failed: %w, so it was not written\ntry %s, and check that the labels fit the texts", &OneClassError{class}, remedy)
 	}
 	if finish != nil {
 		if err := finish(); err != nil {
@@ -282,6 +296,9 @@ func (t *Training) settings(s train.Settings, labels []string) (train.Settings, 
 
 // writable finds out now, and not after hours, that a file cannot be written.
 func writable(path string) error {
+	if _, ready := model.Ready[path]; ready {
+		return fmt.Errorf("%s is the name of a ready model, which would hide this one; write to %[1]s.model", path)
+	}
 	f, err := atomicfile.Create(path)
 	if err == nil {
 		f.Discard()
@@ -301,7 +318,7 @@ func scoreStart(ctx context.Context, start *model.Model, data *train.Data, opts 
 		return nil, err
 	}
 	defer m.Close()
-	answers, err := m.run(ctx, m.engine.Classify, train.Texts(data.Judged()))
+	answers, err := m.classify(ctx, train.Texts(data.Judged()))
 	if err != nil {
 		return nil, err
 	}

@@ -60,6 +60,16 @@ func accuracy(t *testing.T, m *Model, examples []Example) (share float64) {
 	return share
 }
 
+func TestAModelKeepsItsWindow(t *testing.T) {
+	path, _ := learn(t, Training{Recipe: "lora", From: testenv.TinyCheckpoint(t), Examples: letters(300, 1), Dev: letters(30, 2), Window: 12})
+	text := strings.Repeat("b a d x z ", 2)
+	results := must(open(t, path).Predict(t.Context(), []string{text, text + text + text}))
+	if results[0].Note != "" || results[1].Note != "long text: scored in 3 windows" {
+		t.Errorf("got %v", results)
+	}
+	near(t, [][]float32{results[1].Probabilities}, [][]float32{results[0].Probabilities}, 1e-6)
+}
+
 func TestRecipesOnAnEncoder(t *testing.T) {
 	fresh := letters(90, 2)
 	for _, recipe := range recipes {

@@ -25,12 +25,12 @@ func init() { sections = append(sections, section{"coverage", coverageStudy}) }
 
 var polarities = []string{"negative", "neutral", "positive"}
 
-// A scoredCorpus holds the probabilities that small gives, by true class.
+// A scoredCorpus holds the probabilities that a model gives, by true class.
 type scoredCorpus [3][][3]float32
 
 func scoreCorpus(pattern string) (c scoredCorpus) {
 	file := write("corpus.tsv", append([]string{"label\ttext"}, rows(pattern)...))
-	for _, line := range strings.Split(strings.TrimSuffix(string(ours("predict", file, "--quotes", "no").output), "\n"), "\n")[1:] {
+	for _, line := range strings.Split(strings.TrimSuffix(string(ours("predict", file, "--model", umsabOnly(), "--quotes", "no").output), "\n"), "\n")[1:] {
 		cells := strings.Split(line, "\t")
 		var p [3]float32
 		for k := range p {

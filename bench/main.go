@@ -45,6 +45,8 @@ var work string
 
 var thin = flag.Int("every", 1, "time the transformers on every Nth text only, which suits a slow processor")
 
+var onlyPeer = flag.String("peer", "", "race the transformers against the peer of this `name` alone")
+
 func main() {
 	flag.Parse()
 	work = must(os.MkdirTemp("", "sentiglot-bench"))
@@ -91,10 +93,14 @@ func run(name string, args ...string) timing {
 func ours(args ...string) timing   { return run(filepath.Join(work, "sentiglot"), args...) }
 func python(args ...string) timing { return run(shared+"peers/python", args...) }
 
-func number(object, key string) float64 {
-	var fields map[string]any
-	must(0, json.Unmarshal([]byte(object), &fields))
-	return fields[key].(float64)
+// number returns the one at a path of keys in a JSON object.
+func number(object string, keys ...string) float64 {
+	var value any
+	must(0, json.Unmarshal([]byte(object), &value))
+	for _, key := range keys {
+		value = value.(map[string]any)[key]
+	}
+	return value.(float64)
 }
 
 // report prints one comparison. A ratio above 1 is in our favour.

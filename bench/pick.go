@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
 )
 
 func init() {
@@ -25,7 +26,14 @@ func sampled(name, corpus string, seed, from, n int) string {
 	return write(name, slices.Concat([]string{"label\ttext"}, all[from:from+n]))
 }
 
-// pickStudy trains small on 300 picked rows and on 300 random ones from the
+// umsabOnly returns a model that, unlike small, has seen no corpus but UMSAB.
+var umsabOnly = sync.OnceValue(func() string {
+	path := filepath.Join(work, "umsab.model")
+	ours(append([]string{"train", "--recipe", "lora", "--encoder", miniLM, "-o", path}, must(filepath.Glob(shared+"data/sentiment/umsab/*.train.*"))...)...)
+	return path
+})
+
+// pickStudy trains that model on 300 picked rows and on 300 random ones from the
 // same pool, and compares their macro-F1 on a test split.
 func pickStudy(recipe ...string) {
 	const pool, dev, test = 2000, 60, 1000
@@ -41,8 +49,8 @@ func pickStudy(recipe ...string) {
 			testFile := sampled("test.tsv", corpus[1], seed, 0, test)
 			f1 := func(informative bool) float64 {
 				defer os.Remove(picked)
-				plainly("pick", poolFile, "-n", "300", "--for", "training", "--seed", strconv.Itoa(seed), fmt.Sprint("--informative=", informative), "-o", picked)
-				plainly(append([]string{"train", picked, "--dev", devFile, "--seed", strconv.Itoa(seed), "-o", model}, recipe...)...)
+				plainly("pick", poolFile, "-n", "300", "--for", "training", "--seed", strconv.Itoa(seed), fmt.Sprint("--informative=", informative), "--model", umsabOnly(), "-o", picked)
+				plainly(append([]string{"train", picked, "--model", umsabOnly(), "--dev", devFile, "--seed", strconv.Itoa(seed), "-o", model}, recipe...)...)
 				return 100 * number(string(plainly("eval", testFile, "--model", model, "--json").output), "macro_f1")
 			}
 			informative, random := f1(true), f1(false)

@@ -18,7 +18,7 @@ import (
 )
 
 func init() {
-	sections = append(sections, []section{{"small", small}, {"wide", wide}, {"long", long}, {"lone", lone}, {"start", start}, {"memory", memory}}...)
+	sections = append(sections, []section{{"small", small}, {"base", base}, {"wide", wide}, {"long", long}, {"lone", lone}, {"start", start}, {"memory", memory}}...)
 }
 
 // A side is one way in which we do a job, and returns its texts per second.
@@ -43,6 +43,9 @@ func race(model, file string, peers, flags []string, sides ...side) {
 	var all []string
 	speeds := make([]float64, len(sides))
 	for _, peer := range peers {
+		if !strings.Contains(peer, *onlyPeer) {
+			continue
+		}
 		speed := number(python(slices.Concat([]string{shared + "peers/infer.py"}, strings.Fields(peer), []string{model, file}, flags)...).lastLine, "texts_per_s")
 		if all = append(all, fmt.Sprint(peer, " ", speed)); speed > best {
 			best, leader = speed, peer
@@ -70,6 +73,12 @@ func small() {
 	race(miniLM, file, int8Peers, inBulk,
 		command("small, predict", file, len(tweets), "predict", "small", "out.csv"),
 		command("MiniLM, embed", file, len(tweets), "embed", miniLM, "out.npy"))
+}
+
+func base() {
+	tweets := every(*thin, texts("umsab/*.test"))
+	file := write("tweets.txt", tweets)
+	race("sentence-transformers/LaBSE", file, int8Peers, inBulk, command("base, predict", file, len(tweets), "predict", "base", "out.csv"))
 }
 
 // withHead returns a folder with XLM-R under a seeded head, which times as a trained one does.

@@ -99,6 +99,9 @@ func TestWordsAmongPieces(t *testing.T) {
 }
 
 func TestMerge(t *testing.T) {
+	if _, err := vectors.Merge(plane(t, "a", 1, 2), plane(t, "b", 3, float32(math.NaN()))); err == nil {
+		t.Error("a damaged vector was merged")
+	}
 	merged, err := vectors.Merge(plane(t, "no a no", 1, 2, 3, 4, 9, 9), plane(t, "No no b b", 5, 6, 3, 0, 7, 8, 9, 9))
 	if err != nil || !slices.Equal(merged.Words(), []string{"no", "a", "No", "b"}) || !slices.Equal(merged.Matrix(0), []float32{2, 1, 3, 4, 5, 6, 7, 8}) {
 		t.Errorf("got %v %v, %v", merged.Words(), merged.Matrix(0), err)

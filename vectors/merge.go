@@ -1,6 +1,11 @@
 package vectors
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sentiglot/sentiglot/internal/nn"
+)
 
 // Merge makes one space of two that are aligned, as Yadav and Chakraborty (2021)
 // do: a spelling that both have gets the mean of its two vectors, and b's other
@@ -19,17 +24,19 @@ func Merge(a, b *Space) (*Space, error) {
 	}
 	matrix, other := make([]float32, len(words)*a.dim), make([]float32, a.dim)
 	for i, word := range words {
-		row := matrix[i*a.dim:][:a.dim]
+		row, from := matrix[i*a.dim:][:a.dim], a
 		if i >= len(a.index) {
-			b.Vector(row, word)
-			continue
+			from = b
 		}
-		a.Vector(row, word)
-		if _, shared := b.Index(word); shared {
+		from.Vector(row, word)
+		if _, shared := b.Index(word); shared && i < len(a.index) {
 			b.Vector(other, word)
 			for j, v := range other {
 				row[j] = row[j]/2 + v/2
 			}
+		}
+		if slices.ContainsFunc(row, func(v float32) bool { return !nn.Finite(v) }) {
+			return nil, fmt.Errorf("the vector of %q is damaged: some of its values are not finite numbers", word)
 		}
 	}
 	return New(slices.Clip(words), a.dim, matrix)

@@ -110,6 +110,9 @@ func formatHeader(name, network string, h model.Header) string {
 		line("preparation", h.Preparation)
 		line("temperature", fmt.Sprintf("%.3f", h.Temperature))
 	}
+	if h.Shift != nil {
+		line("shift", strings.Trim(fmt.Sprintf("%.3f", h.Shift), "[]"))
+	}
 	for _, t := range h.Training {
 		steps := ""
 		if t.Epochs > 0 {

@@ -137,7 +137,7 @@ func TestImage(t *testing.T) {
 			t.Fatalf("%s: %v\n%s", line, err, out)
 		}
 	}
-	if files, _ := filepath.Glob(root + "/*"); len(files) != 2 {
+	if files, _ := filepath.Glob(root + "/*"); len(files) != 3 {
 		t.Errorf("the image holds %q", files)
 	}
 

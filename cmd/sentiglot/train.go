@@ -114,19 +114,7 @@ func (f *trainFlags) read(ctx context.Context, paths []string) error {
 		if set, err = f.files.readLabelled(ctx, paths, f.output, known, weightColumn); err != nil {
 			return nil, nil, err
 		}
-		for i, text := range set.Texts {
-			e := sentiglot.Example{Text: text, Label: set.Labels[i], Weight: 1}
-			if set.Shares != nil {
-				e.Soft = set.Shares[i]
-			}
-			if set.Weights != nil {
-				e.Weight = set.Weights[i]
-			}
-			if e.Weight != 0 {
-				all = append(all, e)
-			}
-		}
-		return all, set, nil
+		return examplesOf(set), set, nil
 	}
 	f.files.Soft = f.soft
 	stages := [][]string{paths}
@@ -140,6 +128,9 @@ func (f *trainFlags) read(ctx context.Context, paths []string) error {
 		}
 		f.Then, known = append(f.Then, stage), label.Classes(slices.Concat(known, set.Classes))
 	}
+	if f.soft && !slices.ContainsFunc(slices.Concat(f.Then...), func(e sentiglot.Example) bool { return e.Soft != nil }) {
+		return errors.New("--soft-labels needs a file with the columns that predict adds, and none has them")
+	}
 	f.Examples, f.Then = f.Then[0], f.Then[1:]
 	var err error
 	if f.dev != nil {
@@ -147,6 +138,23 @@ func (f *trainFlags) read(ctx context.Context, paths []string) error {
 		f.Dev, _, err = examples(f.dev, known, "")
 	}
 	return err
+}
+
+// examplesOf returns the rows of a set, but for those whose weight is 0.
+func examplesOf(set *dataset.Set) (all []sentiglot.Example) {
+	for i, text := range set.Texts {
+		e := sentiglot.Example{Text: text, Label: set.Labels[i], Weight: 1}
+		if set.Shares != nil {
+			e.Soft = set.Shares[i]
+		}
+		if set.Weights != nil {
+			e.Weight = set.Weights[i]
+		}
+		if e.Weight != 0 {
+			all = append(all, e)
+		}
+	}
+	return all
 }
 
 func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -40,9 +39,6 @@ func (o Options) teachers(r *table.Reader) (teachers, error) {
 			}
 			all[s].classes = append(all[s].classes, name)
 		}
-	}
-	if len(all) == 0 {
-		return nil, errors.New("--soft-labels needs a file with the columns that predict adds, and none has them")
 	}
 	return all, nil
 }

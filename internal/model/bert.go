@@ -181,6 +181,8 @@ func (b *BERT) Reader(ctx context.Context) (*Reader, error) {
 	switch {
 	case t.Size() > b.Config.Words:
 		err = fmt.Errorf("its tokenizer has %d tokens and its word table only %d, so they do not belong together", t.Size(), b.Config.Words)
+	case r.Room < 1 && b.model.Window > 0:
+		err = fmt.Errorf("a window of %d tokens has no room for a text; give a larger --window", b.model.Window)
 	case len(r.Prefix) == 0 || r.Room < 1:
 		err = errors.New("its tokenizer starts a text with no special token, or its window has no room for one")
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -47,7 +48,7 @@ func (m *Model) exportFile(ctx context.Context, path string) error {
 
 // exportFolder writes a new folder that transformers loads as a classifier or,
 // for a head on sentence vectors, that sentence-transformers loads as an
-// encoder whose vectors are the logits. The temperature goes into the weights.
+// encoder whose vectors are the logits. The temperature and shift go into the weights.
 func (m *Model) exportFolder(ctx context.Context, folder string) error {
 	if entries, err := os.ReadDir(folder); len(entries) > 0 || err != nil && !os.IsNotExist(err) {
 		return fmt.Errorf("%s exists; name a new or empty folder", folder)
@@ -69,7 +70,7 @@ func (m *Model) exportFolder(ctx context.Context, folder string) error {
 	m.Merge()
 	tensors := map[string][]weights.Entry{}
 	if b.Classifier != nil {
-		b.Classifier.Out.Scale(1 / m.Temperature)
+		b.Classifier.Out.Calibrate(m.Temperature, m.Shift)
 	} else if err := m.addHeadModule(files); err != nil {
 		return err
 	}
@@ -98,22 +99,35 @@ func statePreparation(files map[string][]byte, steps string) (err error) {
 			normalizers = append(normalizers, map[string]any{"type": "Lowercase"})
 		case prepare.Social:
 			for _, rule := range prepare.SocialRules {
-				normalizers = append(normalizers, map[string]any{"type": "Replace", "pattern": map[string]any{"Regex": rule.Pattern}, "content": rule.With})
+				normalizers = append(normalizers, map[string]any{"type": "Replace", "pattern": map[string]any{"Regex": rule.Stated()}, "content": rule.With})
 			}
 		default:
 			return refusal
 		}
 	}
-	var tokenizer struct{ Normalizer *json.RawMessage }
+	var tokenizer struct {
+		Normalizer *json.RawMessage
+		Added      []struct{ Content string } `json:"added_tokens"`
+	}
 	if json.Unmarshal(files["tokenizer.json"], &tokenizer) != nil {
 		return refusal
 	} else if tokenizer.Normalizer != nil {
 		normalizers = append(normalizers, tokenizer.Normalizer)
 	}
-	// Any class but this one may build its own normalizer.
-	return errors.Join(
-		setKey(files, "tokenizer.json", "normalizer", map[string]any{"type": "Sequence", "normalizers": normalizers}),
-		setKey(files, "tokenizer_config.json", "tokenizer_class", "PreTrainedTokenizerFast"))
+	// Any class but this one may build its own normalizer. It has to be told the special tokens.
+	err = setKey(files, "tokenizer_config.json", "tokenizer_class", "PreTrainedTokenizerFast")
+	for _, token := range tokenizer.Added {
+		if part := specialTokens[token.Content]; part != "" && !bytes.Contains(files["tokenizer_config.json"], []byte(`"`+part+`"`)) {
+			err = errors.Join(err, setKey(files, "tokenizer_config.json", part, token.Content))
+		}
+	}
+	return errors.Join(err, setKey(files, "tokenizer.json", "normalizer", map[string]any{"type": "Sequence", "normalizers": normalizers}))
+}
+
+// specialTokens gives the parts that those of BERT and of RoBERTa play.
+var specialTokens = map[string]string{
+	"[PAD]": "pad_token", "[UNK]": "unk_token", "[CLS]": "cls_token", "[SEP]": "sep_token", "[MASK]": "mask_token",
+	"<pad>": "pad_token", "<unk>": "unk_token", "<s>": "cls_token", "</s>": "sep_token", "<mask>": "mask_token",
 }
 
 // setKey changes one key of a JSON file, which it makes if need be.
@@ -159,7 +173,7 @@ func (m *Model) addHeadModule(files map[string][]byte) error {
 	} else if err := json.Unmarshal(files["modules.json"], &modules); err != nil {
 		return err
 	}
-	m.Linear.Scale(1 / m.Temperature)
+	m.Linear.Calibrate(m.Temperature, m.Shift)
 	for _, l := range m.head() {
 		folder, activation := fmt.Sprint(len(modules), "_Dense"), "linear.Identity"
 		if l == m.Hidden {

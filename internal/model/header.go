@@ -38,6 +38,8 @@ type Header struct {
 	Window int `json:"window,omitempty"`
 	// Temperature divides the logits, which calibrates the probabilities.
 	Temperature float32 `json:"temperature"`
+	// Shift, if set, is added to them after that, by label. Adapting sets it.
+	Shift []float32 `json:"shift,omitempty"`
 	// Training describes each run that made the model, the earliest first.
 	Training []Training `json:"training,omitempty"`
 	Encoder  Reference  `json:"encoder,omitzero"`
@@ -80,7 +82,7 @@ func readHeader(f *weights.File) (h Header, err error) {
 	switch {
 	case h.Format > Format, err == nil && h.Format > 0 && !known:
 		return h, fmt.Errorf("%s was written by a newer sentiglot; upgrade to open it", f.Name)
-	case err != nil || h.Format < 1 || len(h.Labels) < 2 || h.Window < 0 || !(h.Temperature > 0):
+	case err != nil || h.Format < 1 || len(h.Labels) < 2 || h.Window < 0 || h.Shift != nil && len(h.Shift) != len(h.Labels) || !(h.Temperature > 0):
 		return h, fmt.Errorf("%s is %w: its header is incomplete", f.Name, weights.ErrDamaged)
 	}
 	return h, nil

@@ -61,9 +61,9 @@ func (l *Linear) Merge() {
 	}
 }
 
-// Scale multiplies the layer's outputs by a factor.
-func (l *Linear) Scale(factor float32) {
-	l.Weight.Values, l.Bias.Values = scaled{l.Weight.Values, factor}, scaled{l.Bias.Values, factor}
+// Calibrate divides the layer's outputs by a temperature, and adds any shift.
+func (l *Linear) Calibrate(temperature float32, shift []float32) {
+	l.Weight.Values, l.Bias.Values = scaled{l.Weight.Values, 1 / temperature, nil}, scaled{l.Bias.Values, 1 / temperature, shift}
 }
 
 // Select keeps the given outputs of the layer, in the given order.

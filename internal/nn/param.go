@@ -89,16 +89,19 @@ func (p Patch) Read(dst []float32, offset int) error {
 	return err
 }
 
-// scaled is values times a factor.
+// scaled is values times a factor, plus any others.
 type scaled struct {
 	base   Values
 	factor float32
+	plus   []float32
 }
 
 func (s scaled) Read(dst []float32, offset int) error {
 	err := s.base.Read(dst, offset)
 	for i := range dst {
-		dst[i] *= s.factor
+		if dst[i] *= s.factor; s.plus != nil {
+			dst[i] += s.plus[offset+i]
+		}
 	}
 	return err
 }

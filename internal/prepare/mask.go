@@ -101,6 +101,8 @@ func OnlyNames(text string) (named bool) {
 		rest := replace(word, "", "")
 		if word == "http" {
 			rest = ""
+		} else if strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf }) {
+			return false // Words or emoji may follow a link with no space.
 		}
 		if word != "RT" && strings.ContainsFunc(rest, func(r rune) bool { return !strings.ContainsRune(`.,:"'`, r) }) {
 			return false

@@ -46,7 +46,7 @@ func TestSteps(t *testing.T) {
 func TestOnlyNames(t *testing.T) {
 	for text, want := range map[string]bool{
 		"https://t.co/x": true, " RT @ana: www.a.org ": true, "@user @user http": true,
-		"@ana :(": false, "@ana 👍": false, "see http://a.b": false, "RT": false, "...": false, "me@home.org": false, "": false,
+		"@ana :(": false, "@ana 👍": false, "see http://a.b": false, "https://t.co/x😡": false, "RT": false, "...": false, "me@home.org": false, "": false,
 	} {
 		if OnlyNames(text) != want {
 			t.Errorf("%q: want %v", text, want)

@@ -2,12 +2,22 @@ package prepare
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 )
 
-// A Rule replaces each match of a pattern by a fixed text. Patterns mean the same
-// to Go and to Oniguruma, so that a tokenizer.json can state them.
+// A Rule replaces each match of a pattern by a fixed text.
 type Rule struct{ Pattern, With string }
+
+// Stated returns the pattern for a tokenizer.json. That is read by Oniguruma, whose
+// word boundaries, unlike Go's, count every script's letters.
+func (r Rule) Stated() string {
+	if strings.HasPrefix(strings.ToLower(r.Pattern), `\b`) {
+		return `(?<![0-9A-Z_a-z])` + r.Pattern[2:]
+	}
+	return r.Pattern
+}
 
 // SocialRules, in turn, make up the step Social.
 var SocialRules = []Rule{
@@ -22,19 +32,25 @@ var SocialRules = []Rule{
 	{`!!!+`, "!!"}, {`\?\?\?+`, "??"}, {`\.\.\.\.+`, "..."},
 }
 
-// Patterns returns those of SocialRules, compiled, by their text.
-var Patterns = sync.OnceValue(func() map[string]*regexp.Regexp {
-	all := map[string]*regexp.Regexp{}
+var compiled = sync.OnceValue(func() (all []*regexp.Regexp) {
 	for _, rule := range SocialRules {
-		all[rule.Pattern] = regexp.MustCompile(rule.Pattern)
+		all = append(all, regexp.MustCompile(rule.Pattern))
 	}
 	return all
 })
 
+// Pattern returns the one of SocialRules that is so stated, or nil.
+func Pattern(stated string) *regexp.Regexp {
+	if i := slices.IndexFunc(SocialRules, func(r Rule) bool { return r.Stated() == stated }); i >= 0 {
+		return compiled()[i]
+	}
+	return nil
+}
+
 // social leaves of a post what bears on its sentiment, in fewer tokens.
 func social(text string) string {
-	for _, rule := range SocialRules {
-		text = Patterns()[rule.Pattern].ReplaceAllLiteralString(text, rule.With)
+	for i, pattern := range compiled() {
+		text = pattern.ReplaceAllLiteralString(text, SocialRules[i].With)
 	}
 	return text
 }

@@ -150,8 +150,8 @@ func (c *compiler) addNormalizer(s *stageSpec) error {
 			add(true, step{Op: opReplace, Old: s.Pattern.String, New: s.Content})
 		case s.Pattern.Regex == " {2,}":
 			add(true, step{Op: opSqueeze, New: s.Content})
-		case prepare.Patterns()[s.Pattern.Regex] != nil: // as in a folder that we exported
-			add(true, step{Op: opPattern, Old: s.Pattern.Regex, New: s.Content})
+		case prepare.Pattern(s.Pattern.Regex) != nil: // as in a folder that we exported
+			add(true, step{Op: opPattern, Old: s.Pattern.Regex, New: s.Content, pattern: prepare.Pattern(s.Pattern.Regex)})
 		default:
 			return unsupported("the normalizer Replace with the pattern %q", s.Pattern.Regex)
 		}

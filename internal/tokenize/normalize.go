@@ -1,13 +1,12 @@
 package tokenize
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
-
-	"github.com/sentiglot/sentiglot/internal/prepare"
 )
 
 // A step is one pass of the normaliser over the text.
@@ -20,6 +19,7 @@ type step struct {
 
 	Units, Replacements section // opCharMap
 	charMap             *charMap
+	pattern             *regexp.Regexp // opPattern
 }
 
 type operation uint8
@@ -33,7 +33,7 @@ const (
 	opTrimRight
 	opReplace
 	opSqueeze // replaces each run of two or more spaces
-	opPattern // replaces each match of one of prepare.Patterns
+	opPattern // replaces each match of a prepare.Pattern
 )
 
 // normalize returns s after all the steps. The result lasts until the next
@@ -64,7 +64,7 @@ func (st *step) apply(dst []byte, s string, sc *scratch) []byte {
 	case opReplace:
 		return appendReplaced(dst, s, st.Old, st.New)
 	case opPattern:
-		return append(dst, prepare.Patterns()[st.Old].ReplaceAllLiteralString(s, st.New)...)
+		return append(dst, st.pattern.ReplaceAllLiteralString(s, st.New)...)
 	default:
 		return squeeze(dst, s, st.New)
 	}

@@ -77,7 +77,10 @@ func Load(block []byte) (*Tokenizer, error) {
 		prefix: h.Prefix, suffix: h.Suffix, size: h.Size, unknown: h.Unknown,
 	}
 	for i, st := range t.steps {
-		r.damaged = r.damaged || st.Op == opPattern && prepare.Patterns()[st.Old] == nil
+		if st.Op == opPattern {
+			t.steps[i].pattern = prepare.Pattern(st.Old)
+			r.damaged = r.damaged || t.steps[i].pattern == nil
+		}
 		if st.Op == opCharMap {
 			t.steps[i].charMap = newCharMap(view[dartsUnit](r, st.Units, 1), asString(view[byte](r, st.Replacements, 0)))
 		}
