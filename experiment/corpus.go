@@ -5,6 +5,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"hash"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -62,7 +64,8 @@ type data struct {
 	files   []string // under folder, with slashes
 	corpora map[string]*corpus
 	labels  []string
-	repeats map[string]int
+	repeats map[string]int // by repeatKey
+	clean   func(string) string
 }
 
 // maxFiles is far above any collection of corpora, and catches a home folder.
@@ -70,6 +73,7 @@ const maxFiles = 100_000
 
 func listData(folder, output string) (*data, error) {
 	d := &data{folder: folder, corpora: map[string]*corpus{}, repeats: map[string]int{}}
+	d.clean, _ = prepare.Parse("clean")
 	skipped, _ := os.Stat(output)
 	return d, fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -147,6 +151,36 @@ func (d *data) load(ctx context.Context, listed map[string][]string, o dataset.O
 		}
 	}
 	d.labels = label.Classes(slices.Collect(maps.Values(names)))
+	return d.checkLabels()
+}
+
+// checkLabels refuses corpora that name their classes in different ways. One may lack a class that another has.
+func (d *data) checkLabels() error {
+	type part struct {
+		name   string
+		labels []string
+	}
+	var parts []part
+	var widest part
+	for _, name := range d.labelled() {
+		for i, items := range [][]*item{d.corpora[name].rest, d.corpora[name].test} {
+			p := part{name: []string{name, "the test of " + name}[i]}
+			for _, it := range items {
+				p.labels = append(p.labels, it.label)
+			}
+			p.labels = label.Classes(p.labels)
+			if parts = append(parts, p); len(p.labels) > len(widest.labels) {
+				widest = p
+			}
+		}
+	}
+	for _, p := range parts {
+		both := label.Classes(slices.Concat(widest.labels, p.labels))
+		if shared := len(widest.labels) + len(p.labels) - len(both); shared < min(2, len(p.labels)) && label.Signs(both) == nil {
+			return fmt.Errorf("%s has the labels %s, but %s has %s\ngive them the same names with --labels, as in --labels 0=negative,1=positive",
+				widest.name, strings.Join(widest.labels, ", "), p.name, strings.Join(p.labels, ", "))
+		}
+	}
 	return nil
 }
 
@@ -165,7 +199,6 @@ func (d *data) read(ctx context.Context, file string, o dataset.Options, unlabel
 	if err != nil {
 		return nil, err
 	}
-	clean, _ := prepare.Parse("clean")
 	items := make([]*item, len(set.Texts))
 	for i, text := range set.Texts {
 		it := &item{text: text}
@@ -174,7 +207,7 @@ func (d *data) read(ctx context.Context, file string, o dataset.Options, unlabel
 			names[key] = cmp.Or(names[key], set.Labels[i])
 			it.label = names[key]
 		}
-		key := strings.ToLower(strings.Join(strings.Fields(cmp.Or(strings.TrimSpace(clean(text)), text)), " "))
+		key := d.repeatKey(text)
 		if _, seen := d.repeats[key]; !seen {
 			d.repeats[key] = len(d.repeats)
 		}
@@ -182,6 +215,33 @@ func (d *data) read(ctx context.Context, file string, o dataset.Options, unlabel
 		it.repeat, it.hash, items[i] = d.repeats[key], [16]byte(sum[:]), it
 	}
 	return items, nil
+}
+
+func (d *data) repeatKey(text string) string {
+	return strings.ToLower(strings.Join(strings.Fields(cmp.Or(strings.TrimSpace(d.clean(text)), text)), " "))
+}
+
+// hashItems adds items to a key.
+func hashItems(h hash.Hash, items []*item) {
+	fmt.Fprintln(h, len(items))
+	for _, it := range items {
+		h.Write(it.hash[:])
+	}
+}
+
+// hashFiles adds the contents of files to a key.
+func hashFiles(h hash.Hash, files []string) error {
+	for _, file := range files {
+		f, err := os.Open(file)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(h, f)
+		if f.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func readSet(ctx context.Context, file string, o dataset.Options, unlabelled bool) (*dataset.Set, error) {
@@ -215,12 +275,18 @@ func (d *data) labelled() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.corpora)), func(name string) bool { return d.corpora[name].unlabelled })
 }
 
-// without returns the items whose texts are in none of the others.
-func (d *data) without(items []*item, others ...[]*item) []*item {
+// among says, for each value of an item's repeat, whether one of the items has it.
+func (d *data) among(items []*item) []bool {
 	taken := make([]bool, len(d.repeats))
-	for _, it := range slices.Concat(others...) {
+	for _, it := range items {
 		taken[it.repeat] = true
 	}
+	return taken
+}
+
+// without returns the items whose texts are in none of the others.
+func (d *data) without(items []*item, others ...[]*item) []*item {
+	taken := d.among(slices.Concat(others...))
 	return slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return taken[it.repeat] })
 }
 

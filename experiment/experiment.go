@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -57,7 +58,7 @@ type Options struct {
 	// Tables, Systems and Rows, if set, limit what is run. A row is a target, or
 	// as the plan has it. The report also shows what earlier runs finished.
 	Tables, Systems, Rows []string
-	// MaxRows caps the training rows of the named systems; the name "" means all.
+	// MaxRows caps the training rows of the named systems; the name "" means all that are asked for.
 	MaxRows map[string]int
 	Threads int
 
@@ -106,6 +107,14 @@ func Open(ctx context.Context, name string, o Options) (*Experiment, error) {
 	} else if len(e.data.labels) == 0 {
 		return nil, fmt.Errorf("%s holds none of the plan's labelled corpora\n%s", o.Data, cmp.Or(e.plan.Get, "name each file for its language, as in hr.csv"))
 	}
+	for _, key := range slices.Sorted(maps.Keys(e.plan.Vectors)) {
+		// Only the data names the corpora of a plan that lists none.
+		if s := e.plan.Vectors[key]; e.plan.Corpora == nil && e.data.find(s.File...) == nil {
+			if err := s.checkCorpora(slices.Sorted(maps.Keys(e.data.corpora))); err != nil {
+				return nil, located(name, text, err)
+			}
+		}
+	}
 	for _, t := range e.plan.Tables {
 		if t.Protocol == matrix {
 			for _, name := range t.Systems {
@@ -150,17 +159,22 @@ func (e *Experiment) choose() error {
 		})
 		c.selected = inTable && ofSystem && inRow
 	}
-	// A row's reference runs with it, and no other does.
+	named := func(system string) bool {
+		return slices.ContainsFunc(e.Systems, func(name string) bool { return is(system)(strings.TrimSpace(name)) })
+	}
+	// A row's reference runs with it, and no other does. Of those that a table shares, all run unless one is named.
 	for _, c := range e.cells {
 		if c.reference {
-			c.selected = (c.selected || c.table.Reference != nil && e.Systems == nil) && slices.ContainsFunc(e.cells, func(other *cell) bool {
+			c.selected = (c.selected || c.table.Reference != nil && !slices.ContainsFunc(c.table.Reference, named)) && slices.ContainsFunc(e.cells, func(other *cell) bool {
 				return other.selected && !other.reference && other.table == c.table && other.target == c.target
 			})
 		}
 	}
 	for _, s := range e.plan.Systems {
 		name := spelled(s.Name, e.MaxRows)
-		s.MaxRows, matched["system"+name] = cmp.Or(e.MaxRows[name], s.MaxRows), true
+		if name != "" || e.runs(s) && (e.Systems == nil || named(s.Name)) {
+			s.MaxRows, matched["system"+name] = cmp.Or(e.MaxRows[name], s.MaxRows), true
+		}
 	}
 	wanted := map[string][]string{"table": e.Tables, "system": slices.Clone(e.Systems), "row": e.Rows}
 	for name := range e.MaxRows {
@@ -174,6 +188,11 @@ func (e *Experiment) choose() error {
 		}
 	}
 	return nil
+}
+
+// runs reports whether any cell of a system is selected.
+func (e *Experiment) runs(s *system) bool {
+	return slices.ContainsFunc(slices.Concat(e.cells, e.matrices), func(c *cell) bool { return c.selected && c.system == s })
 }
 
 // ErrFailed is what Run wraps when some cells failed. The report is written all the same.
@@ -201,7 +220,7 @@ func (e *Experiment) Run(ctx context.Context) error {
 		return err
 	}
 	_ = os.Remove(filepath.Join(e.Output, modelsFolder)) // if it is empty
-	if n := len(slices.DeleteFunc(slices.Clone(e.cells), func(c *cell) bool { return c.status != failed })); n > 0 {
+	if n := len(slices.DeleteFunc(slices.Clone(e.cells), func(c *cell) bool { return c.status != failed || !c.selected })); n > 0 {
 		return fmt.Errorf("%d of the cells %w", n, ErrFailed)
 	}
 	return nil

@@ -227,7 +227,9 @@ func TestVectorsAreMadeAndAligned(t *testing.T) {
 	for _, letter := range "badxmehkyug" {
 		dictionary += fmt.Sprintf("%c %c\n", letter, letter)
 	}
-	o := corpora(t, "de-en.dictionary", dictionary)
+	o, told := corpora(t, "de-en.dictionary", dictionary), ""
+	o.Notify = func(line string) { told += line + "\n" }
+	o.Status = o.Notify
 	must(0, open(t, `
 [vectors.en]
 corpora = ["en"]
@@ -257,6 +259,10 @@ protocol = "target-only"
 rows = ["en"]
 `, o).Run(t.Context()))
 	within(t, results(o), "made target-only en en", "accuracy", 0.5, 1)
+	_, after, _ := strings.Cut(told, "aligning the vectors both\n")
+	if !strings.Contains(told, "training the vectors de: ") || !strings.Contains(after, "aligning the vectors both: ") || strings.Contains(after, "training the vectors") {
+		t.Errorf("the user was told:\n%s", told)
+	}
 	if row := results(o)["absent target-only en en"]; row["status"] != notRun || !strings.Contains(row["note"], "wiki.vec") {
 		t.Error(row)
 	}
@@ -338,6 +344,13 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"measures = [\"f2\"]\n" + ngram + table:                           "line 1: measures",
 		ngram + table + "[vectors.a]\nalign = \"muse\"\nsource = \"b\"\n": "line 9: source",
 		ngram: "no [[table]]",
+
+		"[[system]]\nrecipe = 'svm'\nepochs = 3\n" + table:                          "line 3: the recipe svm learns until",
+		"[[system]]\nrecipe = 'svm'\nstemmer = 'xx'\n" + table:                      "line 3: there is no stemmer",
+		ngram + table + "[corpora]\nen = ['en.*']\nde = ['de[.*']\n":                "line 9: de: the pattern",
+		ngram + table + "[vectors.a]\ntext = ['*[']\n":                              "line 8: text: the pattern",
+		ngram + table + "[corpora]\nen = ['en.*']\n[vectors.a]\ncorpora = ['ne']\n": "line 10: corpora",
+		ngram + table + "[published_reference]\nLASER = { de = '1' }\n":             "line 8: no table has",
 	} {
 		if _, err := parsePlan(plan); err == nil || !strings.Contains(located("p", plan, err).Error(), want) {
 			t.Errorf("%s\ngave %v, want %s", plan, located("p", plan, err), want)

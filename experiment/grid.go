@@ -73,6 +73,7 @@ func (e *Experiment) entryOf(c *cell) entry {
 		x.Text += " ±" + e.plan.each(func(name string) string { return percent(c.scores[name].high - c.scores[name].mean) })
 	}
 	x.Detail = fmt.Sprintf("95%% interval %s. Trained on %d rows, with %d repeats of test rows left out; tested on %d.", intervals, c.learned, c.removed, c.tested)
+	x.Detail = strings.TrimSpace(x.Detail + " " + c.note)
 	return x
 }
 
@@ -134,13 +135,8 @@ func (e *Experiment) scoresGrid(t *tablePlan, g grid) grid {
 			row = append(row, e.entryOf(c))
 		}
 		for _, c := range line { // One column for a shared reference, or one for each system's own.
-			reference := entry{Text: "-"}
-			if found := e.referenceOf(c); found != nil {
-				reference = e.entryOf(found)
-				reference.Detail = found.system.Name + ". " + reference.Detail
-			}
 			if t.Gap && (t.Reference == nil || c == line[0]) {
-				row = append(row, reference)
+				row = append(row, e.entryOf(e.referenceOf(c)))
 			}
 		}
 		g.Rows = append(g.Rows, row)
@@ -155,14 +151,15 @@ func (e *Experiment) scoresGrid(t *tablePlan, g grid) grid {
 			gap += fmt.Sprintf(" on %d of the rows", n)
 		}
 		gaps = append(gaps, entry{Text: gap, Published: t.publishedFor(s, strings.Fields(t.PublishedGap))})
-		if t.Gap && t.Reference == nil {
-			g.Header = append(g.Header, entry{Text: name + ", target only"})
-		} else if t.Gap && i == 0 {
-			g.Header = append(g.Header, entry{Text: "target only"})
+		if t.Gap && (t.Reference == nil || i == 0) {
+			g.Header = append(g.Header, entry{Text: e.referenceSystem(t, s).Name + ", target only"})
 		}
 		if s.MaxRows > 0 {
 			g.Notes = append(g.Notes, fmt.Sprintf("%s learns from at most %d rows in a stage.", name, s.MaxRows))
 		}
+	}
+	for _, c := range e.cellsOf(t, func(c *cell) bool { return c.status == done && c.note != "" }) {
+		g.Notes = append(g.Notes, c.system.Name+", "+c.label()+": "+c.note)
 	}
 	if t.Gap {
 		g.Rows = append(g.Rows, append(gaps, make([]entry, len(g.Header)-len(gaps))...))

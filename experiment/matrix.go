@@ -3,12 +3,19 @@ package experiment
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/gob"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sentiglot/sentiglot/internal/atomicfile"
 	"github.com/sentiglot/sentiglot/internal/kernel"
 )
 
@@ -34,7 +41,8 @@ type side struct {
 	train, test []*item
 	learned     int
 	moments
-	ridge ridge
+	ridge   ridge
+	failure error // why it is no source
 }
 
 func (s *side) rows(items []*item) []int {
@@ -45,18 +53,75 @@ func (s *side) rows(items []*item) []int {
 	return rows
 }
 
-// runMatrix adds the cells of one system's matrix. It keeps none, since with
-// the encodings in the cache it takes seconds.
+// A keptColumn is what is kept of a target's column. It is a gob, as scores may be NaN.
+type keptColumn struct {
+	Target    string
+	Ranked    []string
+	Agreement map[string]float64
+	Cells     []keptCell
+}
+
+type keptCell struct {
+	Protocol, Failure string
+	Sources           []string
+	Scores            map[string][3]float64
+
+	Tested, Learned, Removed int
+}
+
+// matrixPath names a matrix by all that decides it.
+func (e *Experiment) matrixPath(whole *cell) string {
+	h := sha256.New()
+	fmt.Fprintln(h, storeVersion, whole.system.identity, whole.system.MaxRows, whole.table.TestShare, e.plan.Measures[0])
+	for _, name := range slices.Sorted(maps.Keys(e.data.corpora)) {
+		fmt.Fprintln(h, name)
+		hashItems(h, e.data.corpora[name].rest)
+		hashItems(h, e.data.corpora[name].test)
+	}
+	return filepath.Join(e.Output, cellsFolder, fmt.Sprintf("%x.matrix", h.Sum(nil)[:16]))
+}
+
+// recallMatrix adds the cells and rankings of a finished matrix.
+func (e *Experiment) recallMatrix(whole *cell) error {
+	f, err := os.Open(e.matrixPath(whole))
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	var columns []keptColumn
+	if err := gob.NewDecoder(f).Decode(&columns); err != nil {
+		return err
+	}
+	for _, column := range columns {
+		e.ranks = append(e.ranks, ranking{of: whole, target: column.Target, sources: column.Ranked, agreement: column.Agreement})
+		for _, kept := range column.Cells {
+			c := &cell{table: whole.table, system: whole.system, protocol: kept.Protocol, row: row{sources: kept.Sources, target: column.Target}, selected: whole.selected}
+			c.result = result{status: done, scores: map[string]estimate{}, tested: kept.Tested, learned: kept.Learned, removed: kept.Removed}
+			for name, s := range kept.Scores {
+				c.scores[name] = estimate{s[0], s[1], s[2]}
+			}
+			if kept.Failure != "" {
+				c.fail(errors.New(kept.Failure))
+			}
+			e.cells = append(e.cells, c)
+		}
+	}
+	return nil
+}
+
+// runMatrix adds the cells of one system's matrix, which it makes if no earlier run did.
 func (e *Experiment) runMatrix(ctx context.Context, whole *cell) {
 	whole.status, whole.sources, whole.target = notRun, []string{everyCorpus}, everyCorpus
 	if whole.system.missing != nil {
 		whole.note = whole.system.lack(whole.selected)
+	} else if e.recallMatrix(whole) == nil {
+		return
 	} else if whole.selected {
 		err := e.fillMatrix(ctx, whole)
 		if err == nil {
 			return
 		} else if ctx.Err() == nil {
-			whole.status, whole.note = failed, err.Error()
+			whole.fail(err)
 		}
 	}
 	e.cells = append(e.cells, whole)
@@ -67,7 +132,7 @@ func (e *Experiment) fillMatrix(ctx context.Context, whole *cell) error {
 	if err != nil {
 		return err
 	}
-	var sides, sources []*side
+	var sides, sources, broken []*side
 	for _, name := range slices.Sorted(maps.Keys(e.data.corpora)) {
 		s := &side{corpus: e.data.corpora[name], row: map[*item]int{}}
 		if s.train, s.test = s.parts(whole.table.TestShare); s.unlabelled {
@@ -95,27 +160,37 @@ func (e *Experiment) fillMatrix(ctx context.Context, whole *cell) error {
 			continue
 		}
 		learned = sample(learned, cmp.Or(whole.system.MaxRows, s.learned), 0)
-		s.moments = momentsOf(device.Path, s.vectors, s.rows(learned), e.data.classes(learned), len(e.data.labels))
-		if s.ridge, err = solve(s.moments); err != nil {
-			return fmt.Errorf("%s: %w", s.name, err)
+		if classes := e.data.classes(learned); slices.Min(classes) == slices.Max(classes) {
+			s.failure = errors.New("a source needs rows of two classes to learn from")
+		} else {
+			s.moments = momentsOf(device.Path, s.vectors, s.rows(learned), classes, len(e.data.labels))
+			s.ridge, s.failure = solve(s.moments)
 		}
-		sources = append(sources, s)
+		if s.failure != nil {
+			broken = append(broken, s)
+		} else {
+			sources = append(sources, s)
+		}
 	}
 
 	columns := make([]column, len(sides))
 	var group errgroup.Group
 	group.SetLimit(e.Threads)
 	for i, target := range sides {
-		columns[i] = column{Experiment: e, whole: whole, path: device.Path, target: target, sources: sources}
+		columns[i] = column{Experiment: e, whole: whole, path: device.Path, target: target, sources: sources, broken: broken}
 		group.Go(func() error { return columns[i].fill(ctx) })
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	var kept []keptColumn
 	for _, c := range columns {
-		e.cells, e.ranks = append(e.cells, c.made...), append(e.ranks, c.ranking)
+		kept = append(kept, c.made)
 	}
-	return nil
+	if err := atomicfile.Write(e.matrixPath(whole), func(w io.Writer) error { return gob.NewEncoder(w).Encode(kept) }); err != nil {
+		return err
+	}
+	return e.recallMatrix(whole)
 }
 
 // enoughToRank is the most texts of an unlabelled corpus that are encoded. They
@@ -129,9 +204,9 @@ type column struct {
 	path    *kernel.Path
 	target  *side
 	sources []*side
+	broken  []*side
 
-	made    []*cell
-	ranking ranking
+	made keptColumn
 }
 
 func likeliest(outputs kernel.Matrix) []int {
@@ -151,24 +226,29 @@ func (c *column) scores(r ridge, items []*item) map[string]estimate {
 }
 
 func (c *column) add(protocol string, r ridge, set ...*side) {
-	made := &cell{table: c.whole.table, system: c.whole.system, protocol: protocol, row: row{target: c.target.name}}
-	made.result = result{status: done, scores: c.scores(r, c.target.test), tested: len(c.target.test)}
-	for _, s := range set {
-		made.sources = append(made.sources, s.name)
-		made.learned, made.removed = made.learned+min(s.learned, cmp.Or(c.whole.system.MaxRows, s.learned)), made.removed+len(s.train)-s.learned
+	made := keptCell{Protocol: protocol, Scores: map[string][3]float64{}, Tested: len(c.target.test)}
+	for name, s := range c.scores(r, c.target.test) {
+		made.Scores[name] = [3]float64{s.mean, s.low, s.high}
 	}
-	c.made = append(c.made, made)
+	for _, s := range set {
+		made.Sources = append(made.Sources, s.name)
+		made.Learned, made.Removed = made.Learned+min(s.learned, cmp.Or(c.whole.system.MaxRows, s.learned)), made.Removed+len(s.train)-s.learned
+	}
+	c.made.Cells = append(c.made.Cells, made)
 }
 
 func (c *column) fill(ctx context.Context) error {
 	others := slices.DeleteFunc(slices.Clone(c.sources), func(s *side) bool { return s == c.target })
-	c.ranking = ranking{of: c.whole, target: c.target.name, agreement: map[string]float64{}}
+	c.made = keptColumn{Target: c.target.name, Agreement: map[string]float64{}}
 	first := c.rank(others)
 	if len(c.target.test) == 0 {
 		return nil
 	}
 	for _, s := range c.sources {
 		c.add(matrix, s.ridge, s)
+	}
+	for _, s := range c.broken {
+		c.made.Cells = append(c.made.Cells, keptCell{Protocol: matrix, Sources: []string{s.name}, Failure: s.name + ": " + s.failure.Error()})
 	}
 	if first != nil {
 		c.add(firstRanked, first.ridge, first)
@@ -198,14 +278,14 @@ func (c *column) rank(sources []*side) *side {
 		theirs := likeliest(kernel.Dense(rest, own[s].Cols))
 		for i, class := range likeliest(own[s]) {
 			if class == theirs[i] {
-				c.ranking.agreement[s.name] += 1 / float64(len(items))
+				c.made.Agreement[s.name] += 1 / float64(len(items))
 			}
 		}
 	}
 	ranked := slices.Clone(sources)
-	slices.SortStableFunc(ranked, func(a, b *side) int { return cmp.Compare(c.ranking.agreement[b.name], c.ranking.agreement[a.name]) })
+	slices.SortStableFunc(ranked, func(a, b *side) int { return cmp.Compare(c.made.Agreement[b.name], c.made.Agreement[a.name]) })
 	for _, s := range ranked {
-		c.ranking.sources = append(c.ranking.sources, s.name)
+		c.made.Ranked = append(c.made.Ranked, s.name)
 	}
 	return ranked[0]
 }

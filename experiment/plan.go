@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/sentiglot/sentiglot"
 	"github.com/sentiglot/sentiglot/internal/model"
+	"github.com/sentiglot/sentiglot/internal/svm"
 )
 
 // The protocols.
@@ -43,6 +45,9 @@ type plan struct {
 	Vectors      map[string]*space
 	Systems      []*system    `toml:"system"`
 	Tables       []*tablePlan `toml:"table"`
+
+	// PublishedReference has the published target-only figures, by column and then by target.
+	PublishedReference map[string]map[string]string `toml:"published_reference"`
 }
 
 type system struct {
@@ -152,6 +157,15 @@ func (p place) someOf(key string, names, choices []string) error {
 	return nil
 }
 
+func (p place) patterns(key string, patterns []string) error {
+	for _, pattern := range patterns {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return p.wrong(key, pattern, "%s: the pattern %q is malformed; close each [ with a ]", key, pattern)
+		}
+	}
+	return nil
+}
+
 // located gives an error in a plan its file and line.
 func located(name, text string, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
@@ -184,14 +198,29 @@ func parsePlan(text string) (*plan, error) {
 	} else if len(p.Tables) == 0 {
 		return nil, top.wrong("", "", "the plan has no [[table]]")
 	}
+	corpora := slices.Sorted(maps.Keys(p.Corpora))
+	for _, name := range corpora {
+		err = cmp.Or(err, place{section: "[corpora]"}.patterns(name, p.Corpora[name]))
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.Vectors)) {
-		err = cmp.Or(err, p.Vectors[name].check(name, p.Vectors))
+		if err = cmp.Or(err, p.Vectors[name].check(name, p.Vectors)); p.Corpora != nil {
+			err = cmp.Or(err, p.Vectors[name].checkCorpora(corpora))
+		}
 	}
 	for i, s := range p.Systems {
 		err = cmp.Or(err, p.checkSystem(place{section: "[[system]]", index: i}, s))
 	}
+	columns := map[string]bool{}
 	for i, t := range p.Tables {
 		err = cmp.Or(err, p.checkTable(place{section: "[[table]]", index: i}, t))
+		for _, name := range t.Published {
+			columns[name] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.PublishedReference)) {
+		if spelled(name, columns) == "" {
+			err = cmp.Or(err, place{section: "[published_reference]"}.wrong(name, "", "no table has %q in its `published`", name))
+		}
 	}
 	return p, err
 }
@@ -208,7 +237,8 @@ func (p *plan) systemNames() (names []string) {
 }
 
 func (p *plan) checkSystem(at place, s *system) error {
-	s.Recipe = strings.ToLower(s.Recipe)
+	s.Recipe, s.Stemmer = strings.ToLower(s.Recipe), strings.ToLower(s.Stemmer)
+	s.Preparation = strings.ToLower(strings.ReplaceAll(s.Preparation, " ", ""))
 	s.Name = cmp.Or(strings.TrimSpace(s.Name), s.Recipe)
 	onEncoder := slices.Contains([]string{model.Head, model.Finetune, model.LoRA}, s.Recipe)
 	switch err := s.training().Check(); {
@@ -223,6 +253,11 @@ func (p *plan) checkSystem(at place, s *system) error {
 		return at.wrong("recipe", "", "the recipes head, lora and finetune need an encoder, and the others take none")
 	case (s.Recipe == model.BiLSTM) != (s.Vectors != ""):
 		return at.wrong("recipe", "", "the recipe bilstm needs vectors, and the others take none")
+	case s.Recipe == model.SVM && (s.Epochs > 0 || s.Batch > 0 || s.Rate > 0):
+		key := []string{"epochs", "batch", "lr"}[slices.Index([]bool{s.Epochs > 0, s.Batch > 0, s.Rate > 0}, true)]
+		return at.wrong(key, "", "the recipe svm learns until it is done, so leave out %s", key)
+	case svm.CheckStemmer(s.Stemmer) != nil:
+		return at.wrong("stemmer", "", "%v", svm.CheckStemmer(s.Stemmer))
 	case s.MaxRows < 0:
 		return at.wrong("max_rows", "", "max_rows is negative")
 	case s.Vectors != "":

@@ -78,8 +78,13 @@ func (p *plan) cells(t *tablePlan) (cells []*cell) {
 		}
 		if t.Gap && !slices.Contains(references, r.target) {
 			references = append(references, r.target)
+			alone := row{target: r.target}
+			for _, column := range t.Published {
+				figures := p.PublishedReference[spelled(column, p.PublishedReference)]
+				alone.published = append(alone.published, figures[spelled(r.target, figures)])
+			}
 			for _, name := range t.references() {
-				cells = append(cells, &cell{table: t, system: p.system(name), protocol: targetOnly, row: row{target: r.target}, reference: true})
+				cells = append(cells, &cell{table: t, system: p.system(name), protocol: targetOnly, row: alone, reference: true})
 			}
 		}
 	}
@@ -125,9 +130,7 @@ func (d *data) divide(c *cell, seeds []uint64) error {
 			add(test, train)
 		case zeroShot:
 			add(test, sources)
-		case withTarget, allOthers:
-			add(test, slices.Concat(sources, train))
-		case curriculum:
+		case withTarget, allOthers, curriculum:
 			add(test, sources, train)
 		case learningCurve:
 			usable := d.without(train, test)
@@ -159,23 +162,31 @@ func sample(items []*item, n int, seed uint64) (some []*item) {
 // newRun leaves the test's texts out of each stage, and names the run by all that decides its result.
 func (d *data) newRun(c *cell, seed uint64, test []*item, stages [][]*item) *run {
 	r := &run{cell: c, seed: seed, test: test}
-	if c.system.Recipe == model.SVM && len(stages) > 1 { // It cannot go on from a model.
+	for i, stage := range stages {
+		stages[i] = d.without(stage, test)
+		r.removed += len(stage) - len(stages[i])
+	}
+	pooled := c.protocol == withTarget || c.protocol == allOthers
+	if most := c.system.MaxRows; most > 0 && pooled {
+		// The sources and the target have half each, and whatever the other leaves.
+		stages[1] = sample(stages[1], max(most/2, most-len(stages[0])), seed)
+		stages[0] = sample(stages[0], most-len(stages[1]), seed)
+	} else if most > 0 {
+		for i, stage := range stages {
+			stages[i] = sample(stage, most, seed)
+		}
+	}
+	if len(stages) > 1 && (pooled || c.system.Recipe == model.SVM) { // An svm cannot go on from a model.
 		stages = [][]*item{slices.Concat(stages...)}
 	}
 	h := sha256.New()
 	fmt.Fprintln(h, storeVersion, c.system.identity, seed, strings.Join(d.labels, "\x00"))
 	name := func(items []*item) string {
-		fmt.Fprintln(h, len(items))
-		for _, it := range items {
-			h.Write(it.hash[:])
-		}
+		hashItems(h, items)
 		return fmt.Sprintf("%x", h.Sum(nil)[:16])
 	}
 	for _, stage := range stages {
-		kept := d.without(stage, test)
-		r.removed += len(stage) - len(kept)
-		kept = sample(kept, cmp.Or(c.system.MaxRows, len(kept)), seed)
-		r.stages, r.models = append(r.stages, kept), append(r.models, name(kept))
+		r.stages, r.models = append(r.stages, stage), append(r.models, name(stage))
 	}
 	r.key = name(test)
 	return r

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -29,6 +30,8 @@ type answers struct {
 	// Sure is whether that class's probability was above a half.
 	Sure    []bool  `json:"sure"`
 	Seconds float64 `json:"seconds"`
+	// OneClass means that training gave a model with one answer for every text.
+	OneClass bool `json:"one_class,omitempty"`
 }
 
 func (e *Experiment) stored(r *run) string {
@@ -38,15 +41,25 @@ func (e *Experiment) stored(r *run) string {
 // recall divides a cell's data, and takes what earlier runs left of it.
 func (e *Experiment) recall(c *cell) {
 	c.status = notRun
-	if err := e.data.divide(c, e.plan.Seeds); err != nil {
+	if most := c.system.MaxRows; most > 0 && c.size > most {
+		c.note, c.selected = fmt.Sprintf("the size is above the cap of %d rows.", most), false
+	} else if err := e.data.divide(c, e.plan.Seeds); err != nil {
 		c.note, c.selected = strings.TrimSpace(err.Error()+". "+e.plan.Get), false
 	} else if err := c.system.missing; err != nil {
 		c.note, c.runs, c.selected = c.system.lack(c.selected), nil, false
+	} else if vectors := e.plan.Vectors[c.system.Vectors]; vectors != nil {
+		if err := e.verdict(vectors); err != nil {
+			c.fail(err)
+		}
 	}
 	for _, r := range c.runs {
 		e.load(r)
 	}
 	e.score(c)
+}
+
+func (c *cell) fail(err error) {
+	c.status, c.note = failed, strings.ReplaceAll(err.Error(), "\n", "; ")
 }
 
 // lack says why a system cannot run. One that was not asked for was not looked for on the hub.
@@ -71,7 +84,7 @@ func (e *Experiment) load(r *run) {
 func (e *Experiment) pending() (runs []*run) {
 	for _, c := range e.cells {
 		for _, r := range c.runs {
-			if c.selected && r.answers == nil {
+			if c.selected && c.status != failed && r.answers == nil {
 				runs = append(runs, r)
 			}
 		}
@@ -98,7 +111,7 @@ func (e *Experiment) runCells(ctx context.Context) {
 			if err := e.run(ctx, r, title, broken); ctx.Err() != nil {
 				return
 			} else if err != nil {
-				c.status, c.note = failed, strings.ReplaceAll(err.Error(), "\n", "; ")
+				c.fail(err)
 				e.Notify(title + ": failed: " + c.note)
 			}
 		}
@@ -141,6 +154,13 @@ func (e *Experiment) run(ctx context.Context, r *run, title string, broken map[s
 			}
 			_, broken[key] = sentiglot.Train(ctx, e.modelPath(key), t, options...)
 		}
+		// Such a model is not written, so no later stage can go on from it.
+		if one, ok := errors.AsType[*sentiglot.OneClassError](broken[key]); ok && i == len(r.models)-1 {
+			return e.keep(r, &answers{
+				Classes: slices.Repeat([]int{slices.Index(e.data.labels, one.Class)}, len(r.test)),
+				Sure:    slices.Repeat([]bool{true}, len(r.test)), Seconds: time.Since(began).Seconds(), OneClass: true,
+			})
+		}
 		if t.From = e.modelPath(key); broken[key] != nil {
 			return broken[key]
 		}
@@ -160,6 +180,10 @@ func (e *Experiment) run(ctx context.Context, r *run, title string, broken map[s
 		top := slices.Max(p)
 		a.Classes, a.Sure = append(a.Classes, slices.Index(e.data.labels, labels[slices.Index(p, top)])), append(a.Sure, top > 0.5)
 	}
+	return e.keep(r, a)
+}
+
+func (e *Experiment) keep(r *run, a *answers) error {
 	if err := atomicfile.Write(e.stored(r), func(w io.Writer) error { return json.NewEncoder(w).Encode(a) }); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -72,7 +73,12 @@ func (e *Experiment) score(c *cell) {
 	}
 	c.result = result{status: done}
 	folds, byRun := len(c.runs)/len(e.plan.Seeds), map[string][]float64{}
+	oneClass := 0
 	for i, r := range c.runs {
+		if r.answers.OneClass {
+			oneClass++
+			c.note = fmt.Sprintf("The model calls every text one class, in %d of %d runs.", oneClass, len(c.runs))
+		}
 		c.scores, c.seconds = e.data.measure(r.test, r.answers), c.seconds+r.answers.Seconds
 		for name, s := range c.scores {
 			byRun[name] = append(byRun[name], s.mean)
@@ -97,11 +103,23 @@ func (e *Experiment) score(c *cell) {
 	}
 }
 
-// referenceOf returns the finished cell that a cell's gap is measured from, if there is one.
+// referenceSystem returns the one system that a table's gaps for s are measured from: of
+// the table's references the first with the most finished cells or, if it names none, s.
+func (e *Experiment) referenceSystem(t *tablePlan, s *system) *system {
+	most := -1
+	for _, name := range t.Reference {
+		if n := len(e.cellsOf(t, func(c *cell) bool { return c.reference && c.system.Name == name && c.status == done })); n > most {
+			s, most = e.plan.system(name), n
+		}
+	}
+	return s
+}
+
+// referenceOf returns the cell that a cell's gap is measured from, if there is one.
 func (e *Experiment) referenceOf(c *cell) *cell {
+	s := e.referenceSystem(c.table, c.system)
 	for _, other := range e.cells {
-		if other.reference && !c.reference && other.table == c.table && other.target == c.target && other.status == done &&
-			(c.table.Reference != nil || other.system == c.system) {
+		if other.reference && !c.reference && other.table == c.table && other.target == c.target && other.system == s {
 			return other
 		}
 	}
@@ -114,7 +132,7 @@ func (e *Experiment) gap(t *tablePlan, s *system, measure string) (gap float64, 
 	for _, c := range e.cells {
 		if c.table != t || c.system != s || c.status != done {
 			continue
-		} else if reference := e.referenceOf(c); reference != nil {
+		} else if reference := e.referenceOf(c); reference != nil && reference.status == done {
 			gap, rows = gap+reference.scores[measure].mean-c.scores[measure].mean, rows+1
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/sentiglot/sentiglot/internal/kernel"
 	"github.com/sentiglot/sentiglot/internal/model"
 	"github.com/sentiglot/sentiglot/internal/recipe"
+	"github.com/sentiglot/sentiglot/vectors/align"
 )
 
 // A Size is how much work an experiment is.
@@ -26,10 +27,18 @@ const (
 	costPerRow     = 6e6   // reading it, in any recipe
 	costPerLSTMRow = 1.5e7 // in each epoch
 	costPerSpace   = 8e12
+	costPerGame    = 1e14 // of an unsupervised alignment
 )
 
 // Size says what Run would do.
-func (e *Experiment) Size() (s Size) {
+func (e *Experiment) Size() Size {
+	s, cost := e.work()
+	s.Time = time.Duration(cost / e.coreSpeed() * float64(time.Second))
+	return s
+}
+
+// work returns the size but for its time, and the operations that fall to each core.
+func (e *Experiment) work() (s Size, cost float64) {
 	for _, c := range e.cells {
 		if s.Cells++; c.status == done {
 			s.Done++
@@ -37,7 +46,6 @@ func (e *Experiment) Size() (s Size) {
 			s.Missing++
 		}
 	}
-	var cost float64
 	seen, threads := map[any]bool{}, float64(e.Threads)
 	first := func(key any) bool {
 		was := seen[key]
@@ -52,6 +60,21 @@ func (e *Experiment) Size() (s Size) {
 			}
 		}
 	}
+	var build func(*space)
+	build = func(v *space) {
+		if v == nil || !first(v) || v.path != "" || exists(e.spacePath(v)) {
+			return
+		}
+		if method := align.Method(v.Align); method == align.MUSEUnsupervised || method == align.VecmapUnsupervised {
+			cost += costPerGame / threads
+		} else {
+			cost += costPerSpace / threads
+		}
+		if v.Align != "" {
+			build(e.plan.Vectors[v.Source])
+			build(e.plan.Vectors[v.Target])
+		}
+	}
 	for _, r := range e.pending() {
 		for i, rows := range r.stages {
 			if !first(r.models[i]) {
@@ -64,9 +87,8 @@ func (e *Experiment) Size() (s Size) {
 			}
 			switch of := r.system; {
 			case of.Recipe == model.BiLSTM:
-				if cost += passes * float64(cmp.Or(of.Epochs, 10)*len(rows)) * costPerLSTMRow; first(of.Vectors) {
-					cost += costPerSpace / threads
-				}
+				cost += passes * float64(cmp.Or(of.Epochs, 10)*len(rows)) * costPerLSTMRow
+				build(e.plan.Vectors[of.Vectors])
 			case recipe.All[of.Recipe].Frozen || of.Encoder == "":
 				encode(of, rows, 1)
 			case recipe.All[of.Recipe].Int8:
@@ -80,15 +102,16 @@ func (e *Experiment) Size() (s Size) {
 		}
 	}
 	for _, c := range e.matrices {
-		s.Cells += len(e.data.labelled()) * len(e.data.corpora)
-		for _, corpus := range e.data.corpora {
-			if c.selected && c.system.missing == nil {
+		cells := len(e.data.labelled()) * len(e.data.corpora)
+		if s.Cells += cells; exists(e.matrixPath(c)) {
+			s.Done += cells
+		} else if c.selected && c.system.missing == nil {
+			for _, corpus := range e.data.corpora {
 				encode(c.system, corpus.all(), 1)
 			}
 		}
 	}
-	s.Time = time.Duration(cost / e.coreSpeed() * float64(time.Second))
-	return s
+	return s, cost
 }
 
 // coreSpeed times a small product, and returns its operations a second.

@@ -1,7 +1,9 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -45,7 +47,7 @@ func (e *Experiment) identify(ctx context.Context, s *system) {
 		}
 	}
 	o := model.Options{Cache: model.DefaultCache()}
-	o.Hub.Offline = !slices.ContainsFunc(slices.Concat(e.cells, e.matrices), func(c *cell) bool { return c.selected && c.system == s })
+	o.Hub.Offline = !e.runs(s)
 	m, err := model.Open(ctx, s.Encoder, o)
 	if s.missing = err; err != nil {
 		return
@@ -57,7 +59,23 @@ func (e *Experiment) identify(ctx context.Context, s *system) {
 	s.identity, s.weights = s.identity+m.Header.Encoder.Commit+m.Digest+m.Preparation, laserWeights
 	if b := m.BERT(); b != nil {
 		s.weights = b.Config.Layers * b.Config.Width * (4*b.Config.Width + 2*b.Config.Inner)
+		if m.Header.Encoder.Commit == "" {
+			h := sha256.New()
+			s.missing = cmp.Or(s.missing, hashFiles(h, tokenizerFiles(m.Header.Encoder.Name)))
+			s.identity += fmt.Sprintf("%x", h.Sum(nil))
+		}
 	}
+}
+
+// tokenizerFiles returns the files in an encoder's folder that its tokenizer may come from.
+func tokenizerFiles(folder string) (files []string) {
+	entries, _ := os.ReadDir(folder) // A model file holds its own.
+	for _, entry := range entries {
+		if name := entry.Name(); !entry.IsDir() && slices.ContainsFunc([]string{"token", "vocab", "merges", "piece"}, func(word string) bool { return strings.Contains(name, word) }) {
+			files = append(files, filepath.Join(folder, name))
+		}
+	}
+	return files
 }
 
 func exists(path string) bool {

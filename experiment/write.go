@@ -115,12 +115,15 @@ func (r report) writeMarkdown(w io.Writer) error {
 	return err
 }
 
-// writeLaTeX writes tables to \input, which need no package.
+// writeLaTeX writes the plan's own words and then the tables, to \input. They need no package.
 func (r report) writeLaTeX(w io.Writer) error {
 	b := new(strings.Builder)
 	escape := escaper("{}$&#_%", func(c rune) string { return `\` + string(c) },
 		`\`, `\textbackslash{}`, "^", `\textasciicircum{}`, "~", `\textasciitilde{}`, "<", `\textless{}`, ">", `\textgreater{}`, "|", `\textbar{}`,
 		"[", "{[}", "*", "{*}", "→", `$\rightarrow$`, "↓", `$\downarrow$`, "±", `$\pm$`)
+	for _, paragraph := range r.About[:len(r.About)-1] { // The last is in every caption.
+		fmt.Fprintf(b, "%s\n\n", escape(paragraph))
+	}
 	for _, g := range r.Grids {
 		caption := strings.Join(slices.Concat([]string{g.Title + "."}, r.About[len(r.About)-1:], g.Notes), " ")
 		fmt.Fprintf(b, "\\begin{table}\n\\centering\\small\n\\caption{%s}\n\\begin{tabular}{l%s}\n\\hline\n", escape(caption), strings.Repeat("r", len(g.Header)-1))
