@@ -19,8 +19,8 @@ type Adaptation struct {
 	Texts []string
 	// From is the model, named as for Open.
 	From string
-	// Dev is labelled rows of the same kind. If the model is better on them as it
-	// is, it is written unchanged.
+	// Dev is a labelled sample of such texts. Its class shares are tried too, and if
+	// the model is no worse on it as it is, it is written unchanged.
 	Dev []Example
 	// Progress is told of the part "labelling", whose steps are rows.
 	Progress func(Progress)
@@ -32,7 +32,7 @@ type AdaptReport struct {
 	Rows   int      `json:"rows"` // that were looked at
 	Before Answers  `json:"before"`
 	After  Answers  `json:"after"`
-	// Unchanged means that the model was better on Dev before, and was written so.
+	// Unchanged means that the model was no worse on Dev before, and was written so.
 	Unchanged bool `json:"unchanged"`
 }
 
@@ -84,7 +84,13 @@ func Adapt(ctx context.Context, path string, a Adaptation, opts ...Option) (*Ada
 		return given
 	}
 	report := &AdaptReport{Labels: m.Labels(), Rows: len(logits), Before: answers(old), After: answers(shift)}
-	if report.Unchanged = gold != nil && report.Before.Dev.MacroF1 > report.After.Dev.MacroF1; !report.Unchanged {
+	if gold != nil {
+		matched := adapt.Match(logits, gold)
+		if after := answers(matched); after.Dev.MacroF1 > report.After.Dev.MacroF1 {
+			shift, report.After = matched, after
+		}
+	}
+	if report.Unchanged = gold != nil && report.Before.Dev.MacroF1 >= report.After.Dev.MacroF1; !report.Unchanged {
 		if err := report.collapse(); err != nil {
 			return nil, err
 		}

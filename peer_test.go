@@ -132,6 +132,9 @@ func TestExportsLoadInPython(t *testing.T) {
 			nn.Softmax(row, row, 1)
 		}
 		near(t, probabilities(t, open(t, name, WithPrecision(F32)), texts), want, 1e-3)
+		if task == "logits" {
+			near(t, probabilities(t, open(t, folder, WithPrecision(F32)), texts), want, 1e-3)
+		}
 	}
 	for recipe, task := range map[string]string{"finetune": "logits", "head": "sentence"} {
 		t.Run(recipe, func(t *testing.T) {
@@ -139,8 +142,14 @@ func TestExportsLoadInPython(t *testing.T) {
 			check(t, path, task, textsOf(letters(10, 2)))
 		})
 	}
+	// Its folder states its preparation.
 	t.Run("small", func(t *testing.T) {
-		task := map[bool]string{true: "sentence", false: "logits"}[fromHub(t, "small").model.Recipe == model.Head]
-		check(t, "small", task, mixed)
+		m, texts := fromHub(t, "small"), []string{"RT @Ana @bo_1: SO GOOD!!!! https://t.co/x &amp; #Love_it", "awww.so bad🤬 ok👍🏽❤️ 🫠 me@home.org....", "谢谢@ana 看https://t.co/x"}
+		for _, text := range mixed {
+			if m.Tokens(text) <= m.model.Window {
+				texts = append(texts, text)
+			}
+		}
+		check(t, "small", "logits", texts)
 	})
 }

@@ -42,12 +42,12 @@ func TestAdaptSuitsUnequalClasses(t *testing.T) {
 		t.Run(training.Recipe, func(t *testing.T) {
 			training.Examples, training.Dev = letters(600, 1), skewed(100, 2)
 			start, _ := learn(t, training)
-			path, report := adapted(t, Adaptation{From: start, Texts: target})
+			path, report := adapted(t, Adaptation{From: start, Texts: target, Dev: skewed(200, 5)})
 			before, after := open(t, start), open(t, path)
 			if a, b := accuracy(t, before, test), accuracy(t, after, test); b <= a || report.After.Shares[0] <= report.Before.Shares[0] || before.Fingerprint() == after.Fingerprint() {
 				t.Errorf("the accuracy goes from %v to %v, with %+v", a, b, report)
 			}
-			again, _ := adapted(t, Adaptation{From: path, Texts: target})
+			again, _ := adapted(t, Adaptation{From: path, Texts: target, Dev: skewed(200, 5)})
 			near(t, probabilities(t, open(t, again), target[:50]), probabilities(t, after, target[:50]), 1e-3)
 			if training.Recipe == "lora" {
 				near(t, probabilities(t, open(t, export(t, path, "hf"), WithPrecision(F32)), target[:50]), probabilities(t, open(t, path, WithPrecision(F32)), target[:50]), 1e-4)
@@ -68,9 +68,12 @@ func TestAdaptSuitsUnequalClasses(t *testing.T) {
 
 func TestAdaptTakesSomeoneElsesCheckpoint(t *testing.T) {
 	start, _ := learn(t, Training{From: testenv.TinyCheckpoint(t), Examples: letters(300, 1), Dev: letters(60, 2)})
-	texts := textsOf(skewed(700, 3))
-	ours, _ := adapted(t, Adaptation{From: start, Texts: texts})
-	theirs, _ := adapted(t, Adaptation{From: export(t, start, "hf"), Texts: texts})
+	texts, dev := textsOf(skewed(700, 3)), skewed(200, 5)
+	ours, report := adapted(t, Adaptation{From: start, Texts: texts, Dev: dev})
+	theirs, _ := adapted(t, Adaptation{From: export(t, start, "hf"), Texts: texts, Dev: dev})
+	if slices.Equal(report.Before.Shares, report.After.Shares) {
+		t.Error("nothing was adapted")
+	}
 	near(t, probabilities(t, open(t, theirs), texts[:50]), probabilities(t, open(t, ours), texts[:50]), 1e-3)
 }
 

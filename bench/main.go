@@ -93,14 +93,10 @@ func run(name string, args ...string) timing {
 func ours(args ...string) timing   { return run(filepath.Join(work, "sentiglot"), args...) }
 func python(args ...string) timing { return run(shared+"peers/python", args...) }
 
-// number returns the one at a path of keys in a JSON object.
-func number(object string, keys ...string) float64 {
-	var value any
-	must(0, json.Unmarshal([]byte(object), &value))
-	for _, key := range keys {
-		value = value.(map[string]any)[key]
-	}
-	return value.(float64)
+func number(object, key string) float64 {
+	var fields map[string]any
+	must(0, json.Unmarshal([]byte(object), &fields))
+	return fields[key].(float64)
 }
 
 // report prints one comparison. A ratio above 1 is in our favour.

@@ -74,7 +74,7 @@ func readyQuality(name string) {
 	}
 	umsab.Name = "umsab, pooled"
 	show(umsab)
-	_, paired, _ := strings.Cut(string(ours("eval", file, "--label-column", "label", "--compare-column", "xlmt").output), "true \\ predicted")
+	_, paired, _ := strings.Cut(string(ours("eval", file, "--label-column", "label", "--predicted-column", "sentiment", "--compare-column", "xlmt").output), "true \\ predicted")
 	fmt.Printf("%-6s the mean of UMSAB's languages is %.1f\n%s", name, mean, paired)
 
 	lines = []string{"corpus\tlabel\ttext"}

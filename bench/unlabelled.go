@@ -3,11 +3,16 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/sentiglot/sentiglot"
+	"github.com/sentiglot/sentiglot/internal/adapt"
+	"github.com/sentiglot/sentiglot/metrics"
 )
 
 func init() {
@@ -19,25 +24,39 @@ func shuffled(lines []string) []string {
 	return lines
 }
 
-// adaptGain adapts a model to the texts of some rows, and returns its gain in macro-F1 on them.
-func adaptGain(model, name string, lines []string) float64 {
-	file := labelled("target.tsv", lines)
-	report := string(ours("adapt", file, "--dev", file, "--quotes", "no", "--model", model, "-o", filepath.Join(work, "adapted.model"), "--json").output)
-	before, after := 100*number(report, "before", "dev", "macro_f1"), 100*number(report, "after", "dev", "macro_f1")
-	fmt.Printf("%-40s %.1f to %.1f: %+.1f\n", name, before, after, after-before)
-	return after - before
+// adaptGain returns what adapt's shift gains in macro-F1 on some rows, and what the class
+// shares of a hundred of them gain on the rest.
+func adaptGain(model, name string, lines []string) (gain, withLabels float64) {
+	m := must(sentiglot.Open(context.Background(), model))
+	defer m.Close()
+	var gold []int
+	var all []string
+	for _, line := range shuffled(lines) {
+		label, text, _ := strings.Cut(line, "\t")
+		gold, all = append(gold, slices.Index(polarities, label)), append(all, text)
+	}
+	var logits [][]float32
+	for _, r := range must(m.Predict(context.Background(), all)) {
+		logits = append(logits, r.Logits())
+	}
+	f1 := func(shift []float32, from int) float64 {
+		return 100 * float64(metrics.Evaluate(polarities, gold[from:], adapt.Choices(logits[from:], shift), nil).MacroF1)
+	}
+	none := make([]float32, len(polarities))
+	gain, withLabels = f1(adapt.Shift(logits, 1), 0)-f1(none, 0), f1(adapt.Match(logits, gold[:100]), 100)-f1(none, 100)
+	fmt.Printf("%-28s %.1f: %+.1f, or with 100 labels %+.1f\n", name, f1(none, 0), gain, withLabels)
+	return gain, withLabels
 }
 
-// adaptTo prints the gain on up to 1,000 rows of each corpus. None had a part in choosing the method.
+// adaptTo prints the gain on up to 1,000 rows of each corpus.
 func adaptTo(model string, corpora ...string) {
-	var gains []float64
-	var mean float64
+	var mean, meanWithLabels float64
 	for _, corpus := range corpora {
 		all := shuffled(rows(corpus))
-		gains = append(gains, adaptGain(model, corpus, all[:min(len(all), 1000)]))
-		mean += gains[len(gains)-1] / float64(len(corpora))
+		gain, withLabels := adaptGain(model, corpus, all[:min(len(all), 1000)])
+		mean, meanWithLabels = mean+gain/float64(len(corpora)), meanWithLabels+withLabels/float64(len(corpora))
 	}
-	fmt.Printf("mean gain %+.1f, least %+.1f\n", mean, slices.Min(gains))
+	fmt.Printf("mean gain %+.1f, or with 100 labels %+.1f\n", mean, meanWithLabels)
 }
 
 func adaptEnglish() {

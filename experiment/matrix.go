@@ -112,11 +112,12 @@ func (e *Experiment) recallMatrix(whole *cell) error {
 // runMatrix adds the cells of one system's matrix, which it makes if no earlier run did.
 func (e *Experiment) runMatrix(ctx context.Context, whole *cell) {
 	whole.status, whole.sources, whole.target = notRun, []string{everyCorpus}, everyCorpus
-	if whole.system.missing != nil {
+	switch {
+	case whole.system.missing != nil:
 		whole.note = whole.system.lack(whole.selected)
-	} else if e.recallMatrix(whole) == nil {
+	case e.recallMatrix(whole) == nil:
 		return
-	} else if whole.selected {
+	case whole.selected:
 		err := e.fillMatrix(ctx, whole)
 		if err == nil {
 			return

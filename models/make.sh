@@ -12,22 +12,26 @@ models=$PWD/models
 cd "$work"
 
 # Steps that were done on other rows are not done.
-cksum gold.csv dev.csv posts.csv parts.csv >rows.new
-cmp -s rows.new rows || rm -f {base,small,tiny}.model taught-{posts,parts}.csv
+cksum {gold,dev,facts,posts,parts}.csv >rows.new
+cmp -s rows.new rows || rm -f {teacher,base,small,tiny}.model taught-{posts,parts}.csv
 mv rows.new rows
 
 train() {
-  [ -f "$1.model" ] || ./sentiglot train -o "$1.model" --dev dev.csv --weight-column weight --class-weights none "${@:2}"
+  [ -f "$1.model" ] || ./sentiglot train -o "$1.model" --weight-column weight "${@:2}"
 }
-tune=(--recipe lora --epochs 1 --preparation "social,lowercase" --window 64)
+lora=(--recipe lora --epochs 1 --preparation "social,lowercase" --window 64)
+# With equal weights, too few texts are called neutral.
+weights=(--class-weights neutral=1.35)
 
-train base gold.csv "${tune[@]}" --encoder sentence-transformers/LaBSE --description "$(cat gold.txt)"
+train teacher gold.csv --dev dev.csv "${lora[@]}" --class-weights none --encoder sentence-transformers/LaBSE --description "$(cat gold.txt)"
+train base again.csv facts.csv --dev some-dev.csv "${lora[@]}" "${weights[@]}" --model teacher.model --lr 1e-4 \
+  --description "some of those rows again, and model-written and model-labelled facts"
 for rows in posts parts; do
-  [ -f "taught-$rows.csv" ] || ./sentiglot predict "$rows.csv" --model base.model -o "taught-$rows.csv"
+  [ -f "taught-$rows.csv" ] || ./sentiglot predict "$rows.csv" --model teacher.model -o "taught-$rows.csv"
 done
-train small gold.csv taught-posts.csv --soft-labels "${tune[@]}" \
-  --encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --description "$(cat all.txt)"
-train tiny gold.csv taught-posts.csv taught-parts.csv --soft-labels --recipe ngram --description "$(cat all.txt)"
+students=(gold.csv facts.csv taught-posts.csv --soft-labels --dev dev.csv --description "$(cat all.txt)")
+train small "${students[@]}" "${lora[@]}" "${weights[@]}" --encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+train tiny "${students[@]}" taught-parts.csv --recipe ngram --class-weights none
 
 for name in base small tiny; do
   cp "$name.model" "$models/$name/"

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -40,14 +41,16 @@ needs 500. Any labels in their files are ignored.`,
 			}
 			r, err := sentiglot.Adapt(cmd.Context(), f.output, a, append(f.options(), sentiglot.WithLabels(f.files.Labels))...)
 			if clearProgress(); err == nil && r.Unchanged {
-				notef("the model was better on the labelled rows before, so it is kept as it was")
+				notef("nothing did better on the labelled rows, so the model is kept as it was")
+			} else if err == nil && dev == nil && slices.Equal(r.Before.Shares, r.After.Shares) {
+				notef("the texts alone give no cause to change an answer; a hundred labelled rows, as --dev, would tell more")
 			}
 			return f.finish(r, err, func() string { return formatAdaptation(r) })
 		},
 	}
 	f.register(cmd)
 	f.files.registerLabelled(cmd)
-	cmd.Flags().StringArrayVar(&dev, "dev", nil, "score before and after on this labelled `FILE`, and keep the better; may be repeated")
+	cmd.Flags().StringArrayVar(&dev, "dev", nil, "try the class shares of this labelled `FILE` too, and keep what scores best on it; may be repeated")
 	return cmd
 }
 

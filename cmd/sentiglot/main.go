@@ -13,7 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/sentiglot/sentiglot/models/base"
 	_ "github.com/sentiglot/sentiglot/models/small"
+	_ "github.com/sentiglot/sentiglot/models/tiny"
 )
 
 func main() { os.Exit(run()) }

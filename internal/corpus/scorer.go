@@ -58,7 +58,7 @@ type scored struct {
 func FindColumns(r *table.Reader, names label.Map) (*Columns, error) {
 	c := &Columns{sources: map[*table.Source]*scored{}}
 	for i, s := range r.Sources {
-		classes, fields := probabilityFields(s)
+		classes, fields := dataset.Probabilities(s)
 		for j, name := range classes {
 			if classes[j] = names[label.Key(name)]; classes[j] == "" {
 				classes[j] = strings.TrimSpace(name)
@@ -79,23 +79,6 @@ func FindColumns(r *table.Reader, names label.Map) (*Columns, error) {
 		return nil, nil
 	}
 	return c, nil
-}
-
-// probabilityFields also finds the columns of polarities once they have been
-// moved, or the sentiment column beside them deleted.
-func probabilityFields(s *table.Source) (classes []string, fields []table.Field) {
-	classes, fields = s.ProbabilityFields()
-	var moved []table.Field
-	var polarities []string
-	for _, class := range []string{label.Negative, label.Neutral, label.Positive} {
-		if f := s.NamedField("p" + class); f.Found() {
-			polarities, moved = append(polarities, class), append(moved, f)
-		}
-	}
-	if len(moved) > max(len(fields), 1) && !slices.ContainsFunc(fields, func(f table.Field) bool { return !slices.Contains(moved, f) }) {
-		return polarities, moved
-	}
-	return classes, fields
 }
 
 // Classes implements Scorer.

@@ -87,7 +87,7 @@ func (o Options) Gold(r *table.Reader, taken ...Column) (Column, error) {
 func (o Options) gold(r *table.Reader, taught teachers, taken ...Column) (Column, error) {
 	return o.Find(r, "labels", o.LabelColumn, func(s *table.Source) (table.Field, error) {
 		if taught[s] != nil {
-			return s.PredictionField(), nil
+			return table.Field{}, nil
 		}
 		sample := s.Sample()
 		if o.LabelColumn == "" && sample.Label.Found() {
@@ -284,6 +284,10 @@ func (o Options) Read(r *table.Reader, known []string, weightColumn string) (*Se
 	var skipped Skipped
 	var forTraining, forValidation bool
 	for _, p := range parts {
+		shares, err := teachers[p.Source].label(p, 1)
+		if err != nil {
+			return nil, err
+		}
 		classes, err := p.Classes(o.Labels, known, 1)
 		if err != nil {
 			return nil, err
@@ -304,11 +308,7 @@ func (o Options) Read(r *table.Reader, known []string, weightColumn string) (*Se
 			}
 			set.Texts, set.Labels = append(set.Texts, text), append(set.Labels, class)
 			if o.Soft {
-				shares, err := teachers[p.Source].shares(row)
-				if err != nil {
-					return nil, p.Errorf(row, "%w", err)
-				}
-				set.Shares = append(set.Shares, shares)
+				set.Shares = append(set.Shares, shares[row])
 			}
 			if weights != nil {
 				weight, err := parseWeight(p.Values[2][row])

@@ -22,7 +22,7 @@ func read(t *testing.T, csv string, known []string, weights string) (*Set, []str
 
 func TestReadTakesAnyLabelNames(t *testing.T) {
 	set, notes, err := read(t, "text;label;w\nwin now;Spam;0,5\n;ham;1\nhi;;1\nsee you;ham;2\nbuy; SPAM ;0\n", nil, "w")
-	want := &Set{[]string{"win now", "see you", "buy"}, []string{"Spam", "ham", "Spam"}, []float64{0.5, 2, 0}, []string{"Spam", "ham"}}
+	want := &Set{[]string{"win now", "see you", "buy"}, []string{"Spam", "ham", "Spam"}, []float64{0.5, 2, 0}, nil, []string{"Spam", "ham"}}
 	if err != nil || !reflect.DeepEqual(set, want) || notes[len(notes)-1] != "rows left out: 1 with a blank text, 1 with no label" {
 		t.Fatalf("got %v, %q, %v", set, notes, err)
 	}

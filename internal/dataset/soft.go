@@ -1,15 +1,34 @@
 package dataset
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sentiglot/sentiglot/internal/label"
 	"github.com/sentiglot/sentiglot/table"
 )
 
+// Probabilities returns the classes and their columns from the latest run of predict.
+// It also finds those of polarities once they have been moved, or the sentiment
+// column beside them deleted.
+func Probabilities(s *table.Source) (classes []string, fields []table.Field) {
+	classes, fields = s.ProbabilityFields()
+	var moved []table.Field
+	var polarities []string
+	for _, class := range []string{label.Negative, label.Neutral, label.Positive} {
+		if f := s.NamedField("p" + class); f.Found() {
+			polarities, moved = append(polarities, class), append(moved, f)
+		}
+	}
+	if len(moved) > max(len(fields), 1) && !slices.ContainsFunc(fields, func(f table.Field) bool { return !slices.Contains(moved, f) }) {
+		return polarities, moved
+	}
+	return classes, fields
+}
+
 // A teacher is the probabilities in a source that predict wrote.
 type teacher struct {
+	names   []string
 	classes []string // after the user's mapping
 	fields  []table.Field
 	cells   []string // row after row
@@ -24,7 +43,7 @@ func (o Options) teachers(r *table.Reader) (teachers, error) {
 		return all, nil
 	}
 	for _, s := range r.Sources {
-		names, fields := s.ProbabilityFields()
+		names, fields := Probabilities(s)
 		if fields == nil {
 			continue
 		}
@@ -32,7 +51,7 @@ func (o Options) teachers(r *table.Reader) (teachers, error) {
 		if err != nil {
 			return nil, err
 		}
-		all[s] = &teacher{fields: fields}
+		all[s] = &teacher{names: names, fields: fields}
 		for _, name := range names {
 			if label.Key(name) != classes[name] {
 				name = classes[name]
@@ -51,21 +70,27 @@ func (all teachers) read(row table.Row) {
 	}
 }
 
-// shares returns a row's probability of each class, or nil if its source has none.
-func (t *teacher) shares(row int) (map[string]float64, error) {
-	if t == nil {
-		return nil, nil
-	}
-	shares := make(map[string]float64, len(t.classes))
-	for i, class := range t.classes {
-		cell := t.cells[row*len(t.classes)+i]
-		p, err := parseWeight(cell)
-		if err != nil || p > 1 {
-			return nil, fmt.Errorf("%s is %.30q, which is no probability", t.fields[i].Name(), cell)
+// label gives each row of a part its likeliest class as its label, and returns its
+// probability of each class. A row with no probabilities gets no label.
+func (t *teacher) label(p *Part, column int) ([]map[string]float64, error) {
+	all := make([]map[string]float64, len(p.Lines))
+	for row := 0; t != nil && row < len(all); row++ {
+		cells, best := t.cells[row*len(t.classes):][:len(t.classes)], ""
+		if strings.TrimSpace(strings.Join(cells, "")) == "" {
+			continue
 		}
-		if class != "" {
-			shares[class] += p
+		all[row] = make(map[string]float64, len(cells))
+		for i, class := range t.classes {
+			share, err := parseWeight(cells[i])
+			if err != nil || share > 1 {
+				return nil, p.Errorf(row, "%s is %.30q, which is no probability", t.fields[i].Name(), cells[i])
+			} else if class == "" {
+				continue
+			}
+			if all[row][class] += share; all[row][class] > all[row][best] {
+				best, p.Values[column][row] = class, t.names[i]
+			}
 		}
 	}
-	return shares, nil
+	return all, nil
 }

@@ -6,11 +6,14 @@ type scorer struct {
 	*Model
 	reader
 	quads int
-	// Each entry of recent is a token's hash, and then its sum.
+	// Each entry of recent is a token's hash, whose last bit says if it is a word
+	// that was learned, and then its sum.
 	recent []uint64
 	pairs  []uint32
 	lanes  []uint64
 	sum    []float32
+
+	words, learned uint64 // in the text
 }
 
 const (
@@ -35,6 +38,7 @@ func (s *scorer) score(logits []float32, text string) (some, most bool) {
 	s.split(text)
 	clear(s.sum)
 	rows := 0
+	s.words, s.learned = 0, 0
 	for rest, previous := s.tokens, (token{}); len(rest) > 0; {
 		n, size := 0, 0
 		for s.pairs = s.pairs[:0]; n < len(rest) && size+rest[n].size()+2 <= laneRows; n++ {
@@ -44,20 +48,7 @@ func (s *scorer) score(logits []float32, text string) (some, most bool) {
 		rest, rows = rest[n:], rows+size
 	}
 	s.apply(logits, s.sum, s.scale*unit(rows))
-	var known, unknown int
-	for _, t := range s.tokens {
-		if 2*known > len(s.tokens) {
-			break
-		} else if !s.isWord(t) {
-			continue
-		}
-		if place, set := s.mask(t); *place&set == set {
-			known++
-		} else {
-			unknown++
-		}
-	}
-	return known > 0, known >= unknown
+	return s.learned > 0, 2*s.learned >= s.words
 }
 
 // add adds the rows within tokens, and those of their pairs, to the sum.
@@ -68,11 +59,18 @@ func (s *scorer) add(tokens []token, rows int) {
 	}
 	for _, t := range tokens {
 		entry := recent[int(t.hash>>(64-recentBits))*width:][:width]
-		if entry[0] != t.hash {
-			entry[0], s.rows = t.hash, s.within(s.rows[:0], t)
+		word := s.isWord(t)
+		if entry[0]|1 != t.hash|1 {
+			entry[0], s.rows = t.hash&^1, s.within(s.rows[:0], t)
+			if place, set := s.mask(t); word && *place&set == set {
+				entry[0]++
+			}
 			for q := range lanes {
 				entry[1+q] = addRows(s.table[q:], s.quads, s.rows)
 			}
+		}
+		if s.learned += entry[0] & 1; word {
+			s.words++
 		}
 		for q := range lanes {
 			lanes[q] += entry[1+q]

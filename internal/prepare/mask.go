@@ -98,6 +98,9 @@ func linkStart(text string, i int) int {
 // beside them no word or emoji.
 func OnlyNames(text string) (named bool) {
 	for word := range strings.FieldsSeq(text) {
+		if strings.IndexByte(`@hHwWR.,:"'`, word[0]) < 0 { // as for most words
+			return false
+		}
 		rest := replace(word, "", "")
 		if word == "http" {
 			rest = ""

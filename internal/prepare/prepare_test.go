@@ -22,6 +22,7 @@ func TestSteps(t *testing.T) {
 		{"mask", "谢谢@ana 好", "谢谢@user 好"},
 		{"social", "RT @Ana_1 @bo: see HTTPS://t.co/x?a=1 www.b.org &amp; #so_good!!!!", "RT @: see http http &  so good!!"},
 		{"social", "awww.so cute, me@home.org, ok👍🏽❤️ bad🤬 odd🫠word....", "awww.so cute, me@home.org, ok👍❤ bad😡 odd word..."},
+		{"social", "see https // t . co / P9hQ now", "see http now"},
 		{"clean", "RT @ana: Great  #ART 😂 http://t.co/x (FAV)", ": Great #ART 😂 ()"},
 		{"clean", "@ana http://t.co/x", ""},
 		{"clean,lowercase", "RT Čao RTV", "čao rtv"},

@@ -19,10 +19,11 @@ func (r Rule) Stated() string {
 	return r.Pattern
 }
 
-// SocialRules, in turn, make up the step Social.
+// SocialRules make up the step Social, in turn.
 var SocialRules = []Rule{
 	{`&amp;`, "&"}, {`&lt;`, "<"}, {`&gt;`, ">"}, {`&quot;`, `"`},
 	{`\b(?:[Hh][Tt][Tt][Pp][Ss]?://|[Ww]{3}\.[0-9A-Za-z])[!-~]+`, "http"},
+	{`\bhttps? :? ?// t \.? ?co\b(?: / [0-9A-Za-z]+)?`, "http"}, // Twitter's, in text that was tokenised
 	{`\B@[0-9A-Z_a-z]+(?: +@[0-9A-Z_a-z]+)*`, "@"},
 	// Common emoji that MiniLM or LaBSE lacks become the nearest that both have.
 	{`[🤬🖕👺]`, "😡"}, {`[🤮🤢💩🤒🤕🤧]`, "😖"}, {`[🥺🥲😿]`, "😢"}, {`[🤍🤎🩷🩵🫶]`, "❤"}, {`🥳`, "🎉"},

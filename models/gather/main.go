@@ -22,8 +22,8 @@ var (
 // choosing is the rows on which states and temperatures are chosen.
 var choosing = []source{
 	{"parlasent", "sentiment/parlasent/*.dev.*", 150},
-	{"sentimix", "sentiment/sentimix/en-hi.dev.*", 150},
-	{"umsab", "sentiment/umsab/*.dev.*", 2592},
+	{"sentimix", "sentiment/sentimix/en-hi.dev.*", 300},
+	{"umsab", "sentiment/umsab/[^h]*.dev.*", 2268}, // The labels of hi.dev do not belong to its texts.
 	{"wccrs-hotels", "sentiment/wccrs-hotels/pl.dev.*", 150},
 }
 
@@ -37,7 +37,7 @@ func main() {
 		line := fmt.Sprintf("%s: %s. Licence: %s.", c.name, c.authors, c.licence)
 		switch {
 		case c.name == "written":
-			gold, credits = append(gold, barred.drop(written(*share))...), append(credits, line)
+			gold, credits = append(gold, barred.drop(written("written.txt", *share))...), append(credits, line)
 		case c.rows == 0:
 			laterCredits = append(laterCredits, line)
 		default:
@@ -51,7 +51,9 @@ func main() {
 			}
 		}
 	}
-	uses := func(name string) bool { return slices.ContainsFunc(used, func(c corpus) bool { return c.name == name }) }
+	uses := func(name string) bool {
+		return slices.ContainsFunc(used, func(c corpus) bool { return c.name == name })
+	}
 	for _, s := range choosing {
 		if uses(s.corpus) {
 			dev = append(dev, balanced(read(s.files), s.rows)...)
@@ -61,6 +63,15 @@ func main() {
 	write("gold.csv", gold)
 	write("dev.csv", dev)
 	credit("gold.txt", credits)
+
+	// A short last stage of base has the facts among some of the rows again.
+	var facts []row
+	if uses("written") {
+		facts = barred.drop(written("facts.txt", *share))
+	}
+	write("facts.csv", facts)
+	write("again.csv", some(gold, 6000))
+	write("some-dev.csv", balanced(dev, 900))
 
 	posts, learned := again, startsOf(gold)
 	for _, s := range pool {

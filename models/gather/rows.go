@@ -99,12 +99,18 @@ var (
 // repair undoes what some publishers did to their texts.
 func repair(text string) string { return brokenLink.ReplaceAllString(escapes.Replace(text), "http") }
 
+// some draws n rows at random.
+func some(rows []row, n int) []row {
+	rows = slices.Clone(rows)
+	random().Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	return rows[:min(n, len(rows))]
+}
+
 // balanced draws n rows with as equal classes as there are, and weighs them to make
 // up for the rest. Each corpus was labelled by its own rules, and this keeps its class
 // shares out of the model.
 func balanced(rows []row, n int) (taken []row) {
-	rows = slices.Clone(rows)
-	random().Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	rows = some(rows, len(rows))
 	counts, places := map[string]float64{}, map[*row]float64{}
 	order := make([]*row, len(rows))
 	for i := range rows {
@@ -123,11 +129,11 @@ func balanced(rows []row, n int) (taken []row) {
 	return taken
 }
 
-// written returns sentences made from the patterns in written.txt.
-func written(share float64) (rows []row) {
+// written returns sentences made from the patterns in a file.
+func written(name string, share float64) (rows []row) {
 	const most = 36 // for each pattern
 	choice, r := regexp.MustCompile(`\{[^}]*\}`), random()
-	for line := range strings.Lines(string(must(os.ReadFile("models/written.txt")))) {
+	for line := range strings.Lines(string(must(os.ReadFile("models/" + name)))) {
 		label, pattern, ok := strings.Cut(strings.TrimSpace(line), "\t")
 		if !ok {
 			continue

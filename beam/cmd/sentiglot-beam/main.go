@@ -23,7 +23,9 @@ import (
 
 	"github.com/sentiglot/sentiglot/beam/shards"
 	"github.com/sentiglot/sentiglot/internal/terminal"
+	_ "github.com/sentiglot/sentiglot/models/base"
 	_ "github.com/sentiglot/sentiglot/models/small"
+	_ "github.com/sentiglot/sentiglot/models/tiny"
 )
 
 func init() { register.Function1x0(announce) }

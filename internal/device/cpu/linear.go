@@ -6,14 +6,17 @@ import (
 )
 
 func (w *weights) typeOf(l *nn.Linear) kernel.Type {
-	if l.Exact {
+	switch {
+	case l.Exact:
 		return kernel.F32
-	} else if w.training && w.Type == kernel.Int8 && (l.Weight.Learn || l.Bias != nil && l.Bias.Learn) {
+	case w.Type != kernel.Int8:
+		return w.Type
+	case w.training && (l.Weight.Learn || l.Bias != nil && l.Bias.Learn):
 		return w.Path.Fastest
-	} else if l.Tolerant && w.Type == kernel.Int8 {
+	case l.Tolerant:
 		return w.Path.Coarser(l.Weight.Rows, l.Weight.Cols)
 	}
-	return w.Type
+	return kernel.Int8
 }
 
 // operand gives o memory that all the team sees.
