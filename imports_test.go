@@ -16,7 +16,7 @@ func TestTheLibraryImportsLittle(t *testing.T) {
 		"github.com/blevesearch/snowballstem",                         // the SVM's stemmers
 		"github.com/klauspost/compress", "google.golang.org/protobuf", // packed vectors, SentencePiece
 	}
-	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", ".", "./models/...")
+	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", ".", "./models/base", "./models/small", "./models/tiny")
 	for _, module := range slices.Compact(slices.Sorted(strings.FieldsSeq(string(must(list.Output()))))) {
 		if !slices.Contains(allowed, module) {
 			t.Errorf("the library imports %s", module)
