@@ -27,6 +27,10 @@ func bar() barrier {
 	for _, pattern := range barredFiles {
 		rows = append(rows, read("sentiment/"+pattern)...)
 	}
+	return barrierOf(rows)
+}
+
+func barrierOf(rows []row) barrier {
 	b := startsOf(rows)
 	for _, r := range rows {
 		for _, run := range runs(letters(r.text)) {
