@@ -89,6 +89,21 @@ func Open(ctx context.Context, name string, o Options) (*Experiment, error) {
 	if err != nil {
 		return nil, err
 	}
+	e, err := layOut(ctx, name, text, o)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range e.plan.Systems {
+		e.identify(ctx, s)
+	}
+	for _, c := range e.cells {
+		e.recall(c)
+	}
+	return e, ctx.Err()
+}
+
+// layOut reads the data, and expands a plan's text into cells.
+func layOut(ctx context.Context, name, text string, o Options) (_ *Experiment, err error) {
 	o.Threads = cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
 	for _, tell := range []*func(string){&o.Notify, &o.Status} {
 		if *tell == nil {
@@ -115,6 +130,9 @@ func Open(ctx context.Context, name string, o Options) (*Experiment, error) {
 			}
 		}
 	}
+	if err := e.plan.checkSize(len(e.data.labelled())); err != nil {
+		return nil, located(name, text, err)
+	}
 	for _, t := range e.plan.Tables {
 		if t.Protocol == matrix {
 			for _, name := range t.Systems {
@@ -124,16 +142,7 @@ func Open(ctx context.Context, name string, o Options) (*Experiment, error) {
 			e.cells = append(e.cells, e.plan.cells(t)...)
 		}
 	}
-	if err := e.choose(); err != nil {
-		return nil, err
-	}
-	for _, s := range e.plan.Systems {
-		e.identify(ctx, s)
-	}
-	for _, c := range e.cells {
-		e.recall(c)
-	}
-	return e, ctx.Err()
+	return e, e.choose()
 }
 
 // choose marks the cells that the options ask for, and applies the caps.

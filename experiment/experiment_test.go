@@ -54,7 +54,7 @@ func (l language) csv(n int, seed uint64) string {
 }
 
 // folder writes files, given as pairs of a name and its text.
-func folder(t *testing.T, files ...string) string {
+func folder(t testing.TB, files ...string) string {
 	root := t.TempDir()
 	for pair := range slices.Chunk(files, 2) {
 		must(0, os.WriteFile(filepath.Join(root, pair[0]), []byte(pair[1]), 0o600))
@@ -351,6 +351,9 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		ngram + table + "[vectors.a]\ntext = ['*[']\n":                              "line 8: text: the pattern",
 		ngram + table + "[corpora]\nen = ['en.*']\n[vectors.a]\ncorpora = ['ne']\n": "line 10: corpora",
 		ngram + table + "[published_reference]\nLASER = { de = '1' }\n":             "line 8: no table has",
+		ngram + table + "gap = true\nreference = []\n":                              "line 8: reference names no system",
+		ngram + table + "[vectors.\"\"]\nfile = ['a']\n":                            "line 7: the vectors need a name",
+		ngram + strings.Replace(table, "en", "en+EN", 1):                            "line 6: a source is listed twice",
 	} {
 		if _, err := parsePlan(plan); err == nil || !strings.Contains(located("p", plan, err).Error(), want) {
 			t.Errorf("%s\ngave %v, want %s", plan, located("p", plan, err), want)

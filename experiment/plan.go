@@ -193,7 +193,7 @@ func parsePlan(text string) (*plan, error) {
 	}
 	var top place
 	err := top.someOf("measures", p.Measures, measures)
-	if len(slices.Compact(slices.Sorted(slices.Values(p.Seeds)))) < len(p.Seeds) {
+	if repeats(p.Seeds) {
 		return nil, top.wrong("seeds", "", "a seed is listed twice")
 	} else if len(p.Tables) == 0 {
 		return nil, top.wrong("", "", "the plan has no [[table]]")
@@ -223,6 +223,35 @@ func parsePlan(text string) (*plan, error) {
 		}
 	}
 	return p, err
+}
+
+// maxRuns is some forty times the runs of the largest preset.
+const maxRuns = 50_000
+
+// checkSize refuses a plan whose lists multiply to more runs than could be held, or ever finished.
+func (p *plan) checkSize(corpora int) error {
+	var runs float64
+	for i, t := range p.Tables {
+		each := float64(len(p.Seeds)) * float64(max(1, len(t.Systems)+len(t.Reference))) * float64(max(1, len(t.Sizes)))
+		if t.Protocol == crossValidation {
+			each *= float64(t.Folds)
+		}
+		for _, r := range t.rows {
+			if r.target == everyCorpus {
+				runs += each * float64(corpora)
+			} else {
+				runs += each
+			}
+		}
+		if runs > maxRuns {
+			return place{section: "[[table]]", index: i}.wrong("", "", "with this table the plan has over %d runs; use fewer seeds, folds, sizes, systems or rows", maxRuns)
+		}
+	}
+	return nil
+}
+
+func repeats[T cmp.Ordered](values []T) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(values)))) < len(values)
 }
 
 func (p *plan) system(name string) *system {
@@ -301,6 +330,8 @@ func (p *plan) checkTable(at place, t *tablePlan) error {
 		return at.wrong("name", "", "two tables are named %q", t.Name)
 	case len(t.Systems) == 0 && !is(counts):
 		return at.wrong("", "", "the table has no system; add a [[system]]")
+	case t.Reference != nil && len(t.Reference) == 0:
+		return at.wrong("reference", "", "reference names no system; leave it out to measure each system against itself")
 	case t.Folds < 2 || t.Folds > 100:
 		return at.wrong("folds", "", "use from 2 to 100 folds")
 	case !(t.TestShare > 0 && (t.TestShare < 1 || t.TestShare == 1 && is(zeroShot) && !t.Gap)):
@@ -325,6 +356,8 @@ func (p *plan) checkTable(at place, t *tablePlan) error {
 			return at.wrong("rows", text, "the protocol %s takes no sources; name the target alone", t.Protocol)
 		case slices.ContainsFunc(r.sources, func(source string) bool { return strings.EqualFold(source, r.target) }):
 			return at.wrong("rows", text, "%s is both a source and the target; use the protocol with-target", r.target)
+		case repeats(strings.Split(strings.ToLower(strings.Join(r.sources, "+")), "+")):
+			return at.wrong("rows", text, "a source is listed twice")
 		case len(r.published) > 0 && len(r.published) != len(t.Published):
 			return at.wrong("rows", text, "the row has %d published figures, and the table's `published` names %d", len(r.published), len(t.Published))
 		default:

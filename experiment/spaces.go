@@ -50,7 +50,9 @@ func (s *space) checkCorpora(known []string) error { return s.at().someOf("corpo
 func (s *space) check(name string, all map[string]*space) error {
 	s.name, s.Align, s.Preparation = name, strings.ToLower(s.Align), strings.ToLower(cmp.Or(s.Preparation, prepare.None))
 	at, trained := s.at(), s.Text != nil || s.Corpora != nil
-	if err := cmp.Or(at.patterns("file", s.File), at.patterns("text", s.Text), at.patterns("dictionary", s.Dictionary)); err != nil {
+	if name == "" { // which is what a system with no vectors asks for
+		return place{section: "[vectors"}.wrong(`""`, "", "the vectors need a name")
+	} else if err := cmp.Or(at.patterns("file", s.File), at.patterns("text", s.Text), at.patterns("dictionary", s.Dictionary)); err != nil {
 		return err
 	} else if _, err := prepare.Parse(s.Preparation); err != nil {
 		return at.wrong("preparation", "", "%v", err)
