@@ -48,6 +48,29 @@ func TestEveryLayoutMatchesTransformers(t *testing.T) {
 	fails(t, err, "lacks pytorch_model-00002-of-00003.bin")
 }
 
+func TestBadListsOfShards(t *testing.T) {
+	folder := t.TempDir()
+	must(0, os.CopyFS(folder, os.DirFS(testenv.TinyCheckpoint(t))))
+	must(0, os.Rename(filepath.Join(folder, "model.safetensors"), filepath.Join(folder, "model-1.safetensors")))
+	list := func(index string) {
+		must(0, os.WriteFile(filepath.Join(folder, "model.safetensors.index.json"), []byte(index), 0o600))
+	}
+	for index, want := range map[string]string{
+		`{"weight_map": {"a": "model-1.safe`:                                       "lists no shards",
+		`{"weight_map": {}}`:                                                       "lists no shards",
+		`{"weight_map": {"a": 1}}`:                                                 "lists no shards",
+		`{"weight_map": {"a": "../model-1.safetensors"}}`:                          "outside its folder",
+		`{"weight_map": {"a": "model.safetensors.index.json"}}`:                    "does not start as a safetensors file",
+		`{"weight_map": {"a": "model-1.safetensors", "b": "model-2.safetensors"}}`: "lacks model-2.safetensors",
+	} {
+		list(index)
+		_, err := Open(t.Context(), folder)
+		fails(t, err, want)
+	}
+	list(`{"weight_map": {"a": "model-1.safetensors", "b": "model-1.safetensors"}}`)
+	open(t, folder)
+}
+
 func TestWhatPythonCachedNeedsNoNetwork(t *testing.T) {
 	folder, commit := testenv.TinyCheckpoint(t), strings.Repeat("a", 40)
 	want := probabilities(t, open(t, folder), mixed)

@@ -89,7 +89,19 @@ var (
 		"merges.txt": "#version: 0.2\nĠ a\n",
 	}
 
-	tinies = []folder{tinyWordPiece, tinyUnigram, tinyBPE, tinyVocabTxt, tinyVocabJSON}
+	tinyPieces = folder{
+		"sentencepiece.bpe.model": tinySentencePiece(spUnigram),
+		"config.json":             `{"model_type": "xlm-roberta"}`,
+		"special_tokens_map.json": `{"mask_token": {"content": "<mask>", "lstrip": true}, "additional_special_tokens": ["@user"]}`,
+	}
+
+	tinyCamembert = folder{
+		"sentencepiece.bpe.model": tinySentencePiece(spUnigram),
+		"tokenizer_config.json": `{"tokenizer_class": "CamembertTokenizer", "extra_special_tokens": ["#"],
+			"added_tokens_decoder": {"1": {"content": "<pad>", "special": true}}}`,
+	}
+
+	tinies = []folder{tinyWordPiece, tinyUnigram, tinyBPE, tinyVocabTxt, tinyVocabJSON, tinyPieces, tinyCamembert}
 )
 
 func TestTinyTokenizers(t *testing.T) {
@@ -367,13 +379,13 @@ func FuzzAppend(f *testing.F) {
 // FuzzCompile replaces one file of a tiny tokenizer.
 func FuzzCompile(f *testing.F) {
 	for i, files := range tinies {
-		for name, content := range files {
-			f.Add(uint8(i), name, content, "Ab a\u0301<mask> [SEP]日")
+		for j, name := range slices.Sorted(maps.Keys(files)) {
+			f.Add(uint8(i), uint8(j), files[name], "Ab a\u0301<mask> [SEP]日")
 		}
 	}
-	f.Fuzz(func(t *testing.T, base uint8, name, content, text string) {
+	f.Fuzz(func(t *testing.T, base, file uint8, content, text string) {
 		files := maps.Clone(tinies[int(base)%len(tinies)])
-		files[name] = content
+		files[slices.Sorted(maps.Keys(files))[int(file)%len(files)]] = content
 		checkIfItCompiles(t, files, text)
 	})
 }

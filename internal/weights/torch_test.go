@@ -133,8 +133,18 @@ func TestDamagedTorchFiles(t *testing.T) {
 	}
 }
 
+// FuzzTorch reaches the pickle in both forms, since no checksum of an archive is
+// read. Only the older form lets a pickle change its length.
 func FuzzTorch(f *testing.F) {
-	f.Add(legacyFile(views))
-	f.Add(zipFile(views))
+	// The instructions that views lacks.
+	rest := "\x95\x00\x00\x00\x00\x00\x00\x00\x00\x8c\x0bcollections\x94\x8c\x0bOrderedDict\x93)Rq\x01(" +
+		"X\x01\x00\x00\x00wctorch._utils\n_rebuild_parameter\n" + tensorOf("N", 0, tuple(2, 1, 4), tuple(1, 0, 2)) + "\x88}\x87Rr\x02\x00\x00\x00" +
+		"h\x00j\x02\x00\x00\x00T\x01\x00\x00\x00n]G\x3f\xf0\x00\x00\x00\x00\x00\x00aJ\xff\xff\xff\xff\x8a\x01\x80\x86au}K\x01Nsb"
+	for _, seed := range [][]byte{legacyFile(views), legacyFile(rest), zipFile(views)} {
+		if _, err := torchFile(seed); err != nil {
+			f.Fatal(err)
+		}
+		f.Add(seed)
+	}
 	f.Fuzz(readAll)
 }
