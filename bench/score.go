@@ -14,7 +14,9 @@ import (
 
 	"github.com/sentiglot/sentiglot"
 	"github.com/sentiglot/sentiglot/internal/kernel"
+	_ "github.com/sentiglot/sentiglot/models/base"
 	_ "github.com/sentiglot/sentiglot/models/small"
+	_ "github.com/sentiglot/sentiglot/models/tiny"
 )
 
 func init() {
@@ -35,6 +37,14 @@ func command(name, file string, n int, verb, model, output string) side {
 	}}
 }
 
+func chosen(peers []string) []string {
+	return slices.DeleteFunc(slices.Clone(peers), func(peer string) bool { return !strings.Contains(peer, *onlyPeer) })
+}
+
+func peerSpeed(peer, model, file string, flags []string) float64 {
+	return number(python(slices.Concat([]string{shared + "peers/infer.py"}, strings.Fields(peer), []string{model, file}, flags)...).lastLine, "texts_per_s")
+}
+
 // race runs each peer and, after each, every side of ours, so that both meet the
 // same changes in the machine's speed. It compares the best with the best.
 func race(model, file string, peers, flags []string, sides ...side) {
@@ -42,11 +52,8 @@ func race(model, file string, peers, flags []string, sides ...side) {
 	var leader string
 	var all []string
 	speeds := make([]float64, len(sides))
-	for _, peer := range peers {
-		if !strings.Contains(peer, *onlyPeer) {
-			continue
-		}
-		speed := number(python(slices.Concat([]string{shared + "peers/infer.py"}, strings.Fields(peer), []string{model, file}, flags)...).lastLine, "texts_per_s")
+	for _, peer := range chosen(peers) {
+		speed := peerSpeed(peer, model, file, flags)
 		if all = append(all, fmt.Sprint(peer, " ", speed)); speed > best {
 			best, leader = speed, peer
 		}
@@ -81,14 +88,17 @@ func base() {
 	race("sentence-transformers/LaBSE", file, int8Peers, inBulk, command("base, predict", file, len(tweets), "predict", "base", "out.csv"))
 }
 
-// withHead returns a folder with XLM-R under a seeded head, which times as a trained one does.
-func withHead() string {
-	folder := filepath.Join(must(os.UserCacheDir()), "sentiglot-peers", "xlm-r-with-head")
+// fromScript returns the folder of a checkpoint that a script makes, once, of an encoder.
+func fromScript(script, encoder, name string) string {
+	folder := filepath.Join(must(os.UserCacheDir()), "sentiglot-peers", name)
 	if _, err := os.Stat(filepath.Join(folder, "tokenizer.json")); err != nil {
-		python("bench/with_head.py", xlmR, folder)
+		python(script, encoder, folder)
 	}
 	return folder
 }
+
+// withHead is XLM-R under a seeded head, which times as a trained one does.
+func withHead() string { return fromScript("bench/with_head.py", xlmR, "xlm-r-with-head") }
 
 func wide() {
 	tweets := every(*thin, texts("umsab/*.test"))

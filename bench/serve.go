@@ -131,12 +131,9 @@ func serveNgram() {
 func serveMany(model string, tweets []string) {
 	file := write("tweets.txt", tweets)
 	s, predict := serve("--model", model), command("", file, len(tweets), "predict", model, "out.csv")
-	var singles, lists []string
+	var singles []string
 	for _, tweet := range tweets {
 		singles = append(singles, predictRequest(tweet))
-	}
-	for some := range slices.Chunk(tweets, 32) {
-		lists = append(lists, jsonRequest("/v1/sentiment", "texts", some))
 	}
 	loads := []struct {
 		name     string
@@ -144,7 +141,7 @@ func serveMany(model string, tweets []string) {
 		best     float64
 	}{
 		{name: "64 clients, a text each", requests: singles},
-		{name: "64 clients, 32 texts each", requests: lists},
+		{name: "64 clients, 32 texts each", requests: inLists("/v1/sentiment", "texts", tweets)},
 		{name: "a file", requests: []string{request("/v1/file?name=tweets.txt", string(must(os.ReadFile(file))))}},
 	}
 	var predicted float64
