@@ -40,7 +40,7 @@ func (c *calendar) find(r *table.Reader, cut Cut) (err error) {
 
 func (c *calendar) date(row table.Row) {
 	if n := len(c.sources); n == 0 || c.sources[n-1] != row.Source {
-		c.sources, c.columns = append(c.sources, row.Source), append(c.columns, dates.NewColumn(c.cut.Zone))
+		c.sources, c.columns = append(c.sources, row.Source), append(c.columns, dates.NewColumn(c.cut.Zone, c.cut.Every))
 		c.field = c.fields[row.Source]
 	}
 	if text := c.field.Get(row); !c.columns[len(c.columns)-1].Add(text) && c.unreadable == nil {
@@ -55,6 +55,7 @@ func (c *calendar) settle() (minutes []dates.Minute, t Timeline, err error) {
 			shown[possible[0]] = true
 		}
 	}
+	monthsEnd := dates.None
 	for i, column := range c.columns {
 		more, order, err := column.Minutes(c.cut.Order, shown)
 		if err != nil {
@@ -63,10 +64,13 @@ func (c *calendar) settle() (minutes []dates.Minute, t Timeline, err error) {
 		if column.NeedsOrder() && !slices.Contains(t.Orders, order) {
 			t.Orders = append(t.Orders, order)
 		}
-		minutes = append(minutes, more...)
+		minutes, monthsEnd = append(minutes, more...), max(monthsEnd, column.MonthsEnd)
 		t.Unreadable, t.Zoned, t.Clocks = t.Unreadable+column.Unreadable, t.Zoned+column.Zoned, t.Clocks+column.Clocks
 	}
 	t.First, t.Last, t.FirstUnreadable = math.MaxInt32, dates.None, c.unreadable
+	if c.cut.Every == dates.Month {
+		t.Last = monthsEnd
+	}
 	for _, m := range minutes {
 		if m == dates.None {
 			t.NoDate++
@@ -75,6 +79,9 @@ func (c *calendar) settle() (minutes []dates.Minute, t Timeline, err error) {
 		}
 	}
 	if dated := len(minutes) - t.NoDate; dated == 0 || dated < t.Unreadable {
+		if monthsEnd != dates.None && c.cut.Every != dates.Month {
+			return nil, t, fmt.Errorf("column %q names months and no days, so pass --every month", c.cut.Time)
+		}
 		problem := cmp.Or(c.unreadable, fmt.Errorf("%s: column %q is empty", c.sources[0].Name, c.cut.Time))
 		return nil, t, fmt.Errorf("%w\nname a column of dates with --time; they may be written such as 2021-04-03, 3. 4. 2021 or 3 Apr 2021, or as Unix time", problem)
 	}

@@ -42,6 +42,10 @@ func (o Order) String() string { return [...]string{"day first", "month first", 
 // whole column has shown which is meant.
 type Column struct {
 	Counts
+	// MonthsEnd is the last day of the latest date that names only a month, or None.
+	MonthsEnd Minute
+
+	every    Every
 	zone     *time.Location
 	from, to int64 // the times between which the zone has this offset
 	offset   int
@@ -61,10 +65,11 @@ type Counts struct {
 }
 
 // NewColumn returns a Column that converts times to a zone. Those that name no
-// zone of their own are taken as written.
-func NewColumn(zone *time.Location) *Column {
+// zone of their own are taken as written. A date with no day can be read only if
+// the periods are months.
+func NewColumn(zone *time.Location, every Every) *Column {
 	const never = math.MaxInt32
-	return &Column{zone: zone, first: [orders]Minute{never, never, never}, last: [orders]Minute{None, None, None}}
+	return &Column{MonthsEnd: None, every: every, zone: zone, first: [orders]Minute{never, never, never}, last: [orders]Minute{None, None, None}}
 }
 
 // Grow makes room for n more cells.
@@ -82,6 +87,11 @@ func (c *Column) Add(text string) bool {
 		minutes = c.weigh(&s, text)
 	default:
 		m := c.minute(&s, YearFirst)
+		if s.dayless && m != None {
+			if c.MonthsEnd = max(c.MonthsEnd, Month.Next(m)-day); c.every != Month {
+				m = None
+			}
+		}
 		minutes = [orders]Minute{m, m, m}
 	}
 	for order, m := range minutes {

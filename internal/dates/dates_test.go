@@ -13,7 +13,7 @@ import (
 
 // read returns the first cell's time, or the column's error.
 func read(zone *time.Location, cells ...string) string {
-	c := NewColumn(zone)
+	c := NewColumn(zone, Month)
 	for _, cell := range cells {
 		c.Add(cell)
 	}
@@ -42,11 +42,12 @@ func TestSpellings(t *testing.T) {
 			"1617460200", "1617460200.5", "1617460200000", "1617460200000000", "1617460200000000000", "1.6174602e+09", "1.6174602e9", "44289.6041666667", "44289,6041666667",
 			"03/04/2021 14:30|13/04/2021", "4/3/21 2:30 PM|4/13/21", "4.3.2021 14:30|4.13.2021",
 		},
+		"2021-04-01 00:00":   {"2021-04", "2021/4", "04/2021", "4.2021", "April 2021", "2021-Apr", "abril de 2021"},
 		"2021-04-04 00:00":   {"4/4/2021"},
 		"1969-12-31 23:59":   {"1969-12-31T23:59:30Z"},
 		"none, unreadable 0": {"", " ", "NA", "NaT", "null", "0"},
 		"none, unreadable 1": {
-			"yesterday", "2021-02-30", "13/13/2021", "2021-04", "2021", "14:30", "2021-04-03 25:00", "1.6E+12", "12", "3 Foo 2021", "1 2 3 4 5 6", "3/4/221", strings.Repeat("9", 200),
+			"yesterday", "2021-02-30", "13/13/2021", "2021-13", "2021-", "2021-W04", "Q1 2021", "2021.5", "04/21", "3 April", "April", "April 2021 25:00", "2021", "14:30", "2021-04-03 25:00", "1.6E+12", "12", "3 Foo 2021", "1 2 3 4 5 6", "3/4/221", strings.Repeat("9", 200),
 		},
 	} {
 		for _, spelling := range spellings {
@@ -77,7 +78,7 @@ func TestRoundTrip(t *testing.T) {
 			return z
 		}
 		from, to := zone("from"), zone("to")
-		c := NewColumn(to)
+		c := NewColumn(to, Month)
 		seconds := rapid.SliceOfN(rapid.Int64Range(1e9, 25e8), 1, 20).Draw(t, "seconds")
 		for _, s := range seconds {
 			layout := rapid.SampledFrom([]string{time.RFC3339Nano, time.RubyDate, time.RFC1123Z, ""}).Draw(t, "layout")
@@ -103,7 +104,7 @@ func TestRoundTrip(t *testing.T) {
 
 func TestAnyCellIsSafe(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		c := NewColumn(time.UTC)
+		c := NewColumn(time.UTC, Month)
 		cells := rapid.SliceOf(rapid.StringMatching(`([0-9]{1,9}|[-+:./, (TZé]|pm|Mar){0,12}`)).Draw(t, "cells")
 		for _, cell := range cells {
 			c.Add(cell)

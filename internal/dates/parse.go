@@ -16,6 +16,7 @@ type spelling struct {
 	count   int
 	month   int // if it is named
 	dotted  bool
+	dayless bool // it names a whole month
 
 	clock          bool
 	seconds        int // since midnight
@@ -199,7 +200,32 @@ func (s *spelling) read(text string) bool {
 	if n.digits > 4 && !strings.ContainsAny(rest, "T :") || n.digits == 1 && hasExponent(rest) {
 		return s.scanCount(text)
 	}
-	return s.scan(text)
+	return s.scan(text) || s.scanMonth(text)
+}
+
+// scanMonth takes what scan made of such as 2021-04, 4/2021 or April 2021 for that month's first day.
+func (s *spelling) scanMonth(text string) bool {
+	year, month := s.numbers[0], number{value: s.month}
+	if s.month == 0 {
+		// No word may go with the numbers, as in 2021-W04, and 2021.5 may be the middle of the year.
+		var rest string
+		separators := "-/"
+		if year, rest = cutNumber(text); year.digits < 4 {
+			separators = "-/."
+		}
+		if rest == "" || strings.IndexByte(separators, rest[0]) < 0 {
+			return false
+		}
+		if month, rest = cutNumber(rest[1:]); rest != "" {
+			return false
+		} else if year.digits < 4 {
+			year, month = month, year
+		}
+	} else if s.count != 1 || s.clock {
+		return false
+	}
+	*s = spelling{numbers: [3]number{year, month, {1, 1}}, count: 3, dayless: true}
+	return year.digits == 4
 }
 
 // needsOrder reports whether only the column can tell which number is which.

@@ -170,7 +170,7 @@ func (s *study) placeByColumns(rows []*labelled) map[*table.Source]error {
 			}
 		}
 		if field, err := source.Field(s.Time); s.Time != "" && err == nil {
-			column := dates.NewColumn(s.Zone)
+			column := dates.NewColumn(s.Zone, s.Every)
 			for _, l := range rows {
 				column.Add(field.Get(l.origin))
 			}
