@@ -84,3 +84,25 @@ func TestDesignMinimisesTheVariance(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+// A validation sample that favoured or shunned the rows that a model has learned would bias the shares.
+func TestValidationMeetsTrainingOnlyByChance(t *testing.T) {
+	const rows, n, seeds = 200, 20, 1000
+	c := &corpus.Corpus{Number: make([]int32, rows), Group: make([]int32, rows)}
+	for i := range uint64(rows) {
+		c.Text = append(c.Text, i)
+	}
+	var shared float64
+	for seed := range uint64(seeds) {
+		training := AtRandom(c, n, seed, nil)
+		validation, _, _ := ForValidation(c, n, seed)
+		for _, choice := range validation {
+			if slices.Contains(training, Choice{Index: choice.Index}) {
+				shared += 1.0 / seeds
+			}
+		}
+	}
+	if math.Abs(shared-n*n/rows) > 0.2 {
+		t.Errorf("they share %.2f rows on average, want %d", shared, n*n/rows)
+	}
+}
