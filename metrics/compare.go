@@ -18,8 +18,9 @@ type Comparison struct {
 }
 
 // Compare tests the predictions first against second. Each slice holds an
-// index into labels for each row.
-func Compare(labels []string, gold, first, second []int) Comparison {
+// index into labels for each row. weights are as in EvaluateWeighted, and
+// McNemar's test is not weighted.
+func Compare(labels []string, gold, first, second []int, weights []float64) Comparison {
 	var c Comparison
 	counts := map[[3]int]int{}
 	for i, g := range gold {
@@ -29,6 +30,14 @@ func Compare(labels []string, gold, first, second []int) Comparison {
 		} else if first[i] != g && second[i] == g {
 			c.OnlySecond++
 		}
+	}
+	if c.PValue = signTest(c.OnlyFirst, c.OnlySecond); !alike(weights) {
+		w := newWeighted(labels, gold, weights)
+		difference := func(counts []int) Measures[Score] {
+			return w.difference(w.pairs(first, counts), w.pairs(second, counts))
+		}
+		c.Difference, c.Intervals = difference(w.counts), bootstrap(func(rng *rand.Rand) Measures[Score] { return difference(w.resample(rng)) })
+		return c
 	}
 	cells := slices.SortedFunc(maps.Keys(counts), func(a, b [3]int) int { return slices.Compare(a[:], b[:]) })
 	s, a, b := newScale(labels), make([]pair, len(cells)), make([]pair, len(cells))
@@ -43,7 +52,6 @@ func Compare(labels []string, gold, first, second []int) Comparison {
 	c.Intervals = bootstrap(func(rng *rand.Rand) Measures[Score] {
 		return difference(func(count int) int { return poisson(rng, count) })
 	})
-	c.PValue = signTest(c.OnlyFirst, c.OnlySecond)
 	return c
 }
 

@@ -72,7 +72,7 @@ func TestAgainstTheReferencePackages(t *testing.T) {
 		t.Fatal(err)
 	}
 	for i, c := range cases {
-		r, paired := Evaluate(c.Labels, c.Gold, c.First, nil), Compare(c.Labels, c.Gold, c.First, c.Second)
+		r, paired := Evaluate(c.Labels, c.Gold, c.First, nil), Compare(c.Labels, c.Gold, c.First, c.Second, nil)
 		got := append(r.List(), &paired.PValue, &r.Intervals.Accuracy.Low, &r.Intervals.Accuracy.High)
 		for _, class := range r.Classes {
 			got = append(got, &class.Precision, &class.Recall, &class.F1)
@@ -93,7 +93,7 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 	for range trials {
 		gold := guesses(rng, make([]int, 300), 3, 1)
 		first, second := guesses(rng, gold, 3, 0.5), guesses(rng, gold, 3, 0.5)
-		r, difference := Evaluate(polarities, gold, first, nil), Compare(polarities, gold, first, second).Intervals.MacroF1
+		r, difference := Evaluate(polarities, gold, first, nil), Compare(polarities, gold, first, second, nil).Intervals.MacroF1
 		for i, interval := range []Interval{r.Intervals.MacroF1, r.Classes[0].F1Interval, {difference.Low + truth, difference.High + truth}} {
 			if interval.Low <= truth && truth <= interval.High {
 				covered[i] += 1.0 / trials

@@ -24,7 +24,7 @@ func Reaches(confidence, threshold float64) bool {
 // each row's answer is right and the probability that it was given. weights are
 // as in EvaluateWeighted.
 func Thresholds(right []bool, confidence, weights []float64, thresholds ...float64) []Threshold {
-	if len(weights) == 0 || slices.Min(weights) == slices.Max(weights) {
+	if alike(weights) {
 		weights = slices.Repeat([]float64{1}, len(right))
 	}
 	var all []Threshold

@@ -14,6 +14,10 @@ type weighted struct {
 	weights []float64
 }
 
+func alike(weights []float64) bool {
+	return len(weights) == 0 || slices.Min(weights) == slices.Max(weights)
+}
+
 func newWeighted(labels []string, gold []int, weights []float64) weighted {
 	w, most := weighted{scale: newScale(labels), gold: gold, weights: weights}, slices.Max(weights)
 	for _, weight := range weights {
@@ -71,7 +75,7 @@ func (w weighted) interval(predicted []int, among func(gold, predicted int) bool
 // row, or nil. The confusion table and the counts of rows are not weighted.
 func EvaluateWeighted(labels []string, gold, predicted []int, confidence, weights []float64) Report {
 	r := Evaluate(labels, gold, predicted, confidence)
-	if len(weights) == 0 || slices.Min(weights) == slices.Max(weights) {
+	if alike(weights) {
 		return r
 	}
 	w := newWeighted(labels, gold, weights)
@@ -89,20 +93,4 @@ func EvaluateWeighted(labels []string, gold, predicted []int, confidence, weight
 		class.F1Interval = f1Interval(w.interval(predicted, func(g, p int) bool { return g == c || p == c }))
 	}
 	return r
-}
-
-// CompareWeighted is Compare for a sample with a positive weight for each row,
-// or nil. McNemar's test is not weighted.
-func CompareWeighted(labels []string, gold, first, second []int, weights []float64) Comparison {
-	c := Compare(labels, gold, first, second)
-	if len(weights) == 0 || slices.Min(weights) == slices.Max(weights) {
-		return c
-	}
-	w := newWeighted(labels, gold, weights)
-	c.Difference = w.difference(w.pairs(first, w.counts), w.pairs(second, w.counts))
-	c.Intervals = bootstrap(func(rng *rand.Rand) Measures[Score] {
-		counts := w.resample(rng)
-		return w.difference(w.pairs(first, counts), w.pairs(second, counts))
-	})
-	return c
 }

@@ -25,7 +25,7 @@ func TestAWeightCountsAsThatManyRows(t *testing.T) {
 		}
 	}
 	got, want := EvaluateWeighted(labels, once[0], once[1], confidence, weights), Evaluate(labels, many[0], many[1], manyConfidence)
-	gotGap, wantGap := CompareWeighted(labels, once[0], once[1], once[2], weights), Compare(labels, many[0], many[1], many[2])
+	gotGap, wantGap := Compare(labels, once[0], once[1], once[2], weights), Compare(labels, many[0], many[1], many[2], nil)
 	pairs := [][2]Score{{got.CalibrationError, want.CalibrationError}, {got.Classes[1].F1, want.Classes[1].F1}, {got.Majority.Accuracy, want.Majority.Accuracy}}
 	for i := range got.List() {
 		pairs = append(pairs, [2]Score{*got.List()[i], *want.List()[i]}, [2]Score{*gotGap.Difference.List()[i], *wantGap.Difference.List()[i]})

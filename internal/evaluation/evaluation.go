@@ -334,7 +334,7 @@ func (e *run) scores(labels []string, examples []example) Scores {
 	}
 	scores := Scores{Report: reports[0], Thresholds: thresholds(examples, weights)}
 	if len(e.Systems) == 2 {
-		scores.Compare = &Rival{e.Systems[1].Name, reports[1], metrics.CompareWeighted(labels, gold, predicted[0], predicted[1], weights)}
+		scores.Compare = &Rival{e.Systems[1].Name, reports[1], metrics.Compare(labels, gold, predicted[0], predicted[1], weights)}
 	}
 	return scores
 }
