@@ -18,7 +18,7 @@ const (
 // A Column is one that a Writer adds to each row.
 type Column struct {
 	Name string
-	Kind Kind // Text or Number
+	Kind Kind // Text, Number or JSON
 }
 
 // PredictionColumns returns the columns for a label, each class's probability and a note.

@@ -118,14 +118,15 @@ func expand(patterns []string) ([]string, error) {
 		matches := []string{pattern}
 		if _, err := os.Stat(pattern); err != nil && strings.ContainsAny(pattern, "*?") {
 			// Windows has no [a-z] patterns, and brackets are common in its folder names.
-			if matches, _ = filepath.Glob(strings.ReplaceAll(pattern, "[", "[[]")); matches == nil {
-				return nil, fmt.Errorf("no file matches %s", pattern)
-			}
+			matches, _ = filepath.Glob(strings.ReplaceAll(pattern, "[", "[[]"))
 			// As a shell does, pass over hidden files; and over Excel's lock files.
 			matches = slices.DeleteFunc(matches, func(path string) bool {
 				name := filepath.Base(path)
 				return len(matches) > 1 && (name[0] == '.' || strings.HasPrefix(name, "~$"))
 			})
+			if len(matches) == 0 {
+				return nil, fmt.Errorf("no file matches %s", pattern)
+			}
 		}
 		if pattern == "-" && slices.Contains(paths, "-") {
 			return nil, errors.New("standard input can be read only once")
@@ -178,7 +179,7 @@ type rowOrEnd struct {
 // io.EOF after the last row. Read must not be called after it.
 func (r *Reader) Batch(most int) ([]Row, error) {
 	const batchBytes, patience = 2 << 20, 50 * time.Millisecond
-	if r.ahead == nil && slices.ContainsFunc(r.inputs, func(in *input) bool { return in.live }) {
+	if r.ahead == nil && r.Live() {
 		r.ahead = make(chan rowOrEnd, 32)
 		go r.readAhead()
 	}
