@@ -173,3 +173,13 @@ func FuzzJournal(f *testing.F) {
 		}
 	})
 }
+
+type quickModel struct{ *fakeModel }
+
+func (quickModel) Quick() bool { return true }
+
+func TestAThresholdLeavesAModelQuick(t *testing.T) {
+	if Remembered(WithMinConfidence(quickModel{}, 0.5)) != 0 || Remembered(WithMinConfidence(&fakeModel{}, 0.5)) == 0 {
+		t.Error("the threshold changes how many answers are remembered")
+	}
+}

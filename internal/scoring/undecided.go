@@ -40,6 +40,8 @@ type cautious struct {
 
 func (c cautious) Fingerprint() string { return fmt.Sprint(c.Classifier.Fingerprint(), " ", c.least) }
 
+func (c cautious) Quick() bool { return Remembered(c.Classifier) == 0 }
+
 func (c cautious) Predict(ctx context.Context, texts []string) ([]sentiglot.Result, error) {
 	results, err := c.Classifier.Predict(ctx, texts)
 	note := fmt.Sprint("undecided: confidence below ", c.least)
