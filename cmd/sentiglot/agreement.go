@@ -25,6 +25,9 @@ func agreementCommand() *cobra.Command {
 has one row for each annotation, or one column for each annotator.`,
 		Example: "  sentiglot agreement annotations.csv -o merged.csv",
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			if output == "-" {
+				return usagef("the report goes to standard output, so name a file with -o")
+			}
 			r, err := files.open(cmd.Context(), paths, output, append([]string{options.IDColumn, options.AnnotatorColumn}, options.Annotators...)...)
 			if err != nil {
 				return err
