@@ -10,6 +10,7 @@ import (
 
 	"github.com/sentiglot/sentiglot/internal/dataset"
 	"github.com/sentiglot/sentiglot/internal/evaluation"
+	"github.com/sentiglot/sentiglot/internal/model"
 	"github.com/sentiglot/sentiglot/metrics"
 )
 
@@ -71,12 +72,12 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 			}
 			options.Systems = append(options.Systems, evaluation.System{Name: fmt.Sprintf("column %q", column), Column: predictions})
 		} else if name != "" || options.Systems == nil {
-			model, err := f.model.openClassifier(ctx, name)
+			opened, err := f.model.openClassifier(ctx, name)
 			if err != nil {
 				return err
 			}
-			defer model.Close()
-			options.Systems = append(options.Systems, evaluation.System{Name: cmp.Or(name, "small"), Model: model})
+			defer opened.Close()
+			options.Systems = append(options.Systems, evaluation.System{Name: cmp.Or(name, model.Default), Model: opened})
 		}
 	}
 	result, err := evaluation.Run(ctx, r, options)

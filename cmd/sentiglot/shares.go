@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -240,9 +239,7 @@ func (f *sharesFlags) write(ctx context.Context, result *shares.Result, like *ta
 		case "html":
 			return result.WritePage(w)
 		case "json":
-			encoder := json.NewEncoder(w)
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(result)
+			return writeJSON(w, result)
 		case "table":
 			_, err = io.WriteString(w, formatShares(result))
 			return err

@@ -58,8 +58,10 @@ func notef(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, strings.Map(harmless, fmt.Sprintf(format, args...)))
 }
 
-func printJSON(v any) error {
-	encoder := json.NewEncoder(stdout())
+func printJSON(v any) error { return writeJSON(stdout(), v) }
+
+func writeJSON(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(v)
