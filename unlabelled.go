@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/sentiglot/sentiglot/internal/model"
 )
 
 // fewestTexts is how many different texts Adapt and Distill need.
@@ -40,7 +42,7 @@ func openForTexts(ctx context.Context, path, name string, all []string, opts []O
 // label is Predict, with a report of its progress if that is not nil.
 func (m *Model) label(ctx context.Context, texts []string, report func(Progress)) ([]Result, error) {
 	results := make([]Result, 0, len(texts))
-	for part := range slices.Chunk(texts, max(512, 128*m.device.Threads)) {
+	for part := range slices.Chunk(texts, model.PartSize(m.device)) {
 		some, err := m.Predict(ctx, part)
 		if err != nil {
 			return nil, err

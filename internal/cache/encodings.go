@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sentiglot/sentiglot/internal/kernel"
 	"github.com/sentiglot/sentiglot/internal/weights"
 )
 
@@ -93,9 +92,7 @@ func (e *Encodings) Put(hashes []Hash, vectors []float32) {
 	for _, hash := range hashes {
 		keys = append(keys, hash[:]...)
 	}
-	floats := weights.Raw("vectors", kernel.Cast[byte](vectors))
-	floats.Type, floats.Shape = "F32", []int{len(vectors)}
-	if errors.Join(weights.WriteSealed(f, nil, []weights.Entry{floats, weights.Raw("hashes", keys)}), f.Close()) != nil {
+	if errors.Join(weights.WriteSealed(f, nil, []weights.Entry{weights.Vector("vectors", vectors), weights.Raw("hashes", keys)}), f.Close()) != nil {
 		os.Remove(f.Name())
 	}
 

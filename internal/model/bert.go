@@ -78,11 +78,8 @@ func (b *BERT) loader(ctx context.Context) *nn.Loader {
 	m, l := b.model, new(nn.Loader)
 	oldNames := strings.NewReplacer("LayerNorm.weight", "LayerNorm.gamma", "LayerNorm.bias", "LayerNorm.beta")
 	l.Find = func(name string) (nn.Values, []int) {
-		if m.own != nil && m.own.Tensors[name] != nil {
-			return m.own.Tensors[name], m.own.Tensors[name].Shape
-		}
-		if l.Err != nil {
-			return nil, nil
+		if values, shape := m.own.Find(name); values != nil || l.Err != nil {
+			return values, shape
 		}
 		var f *weights.File
 		if f, l.Err = m.source.weights(ctx, path.Dir(name)); l.Err != nil {
@@ -195,7 +192,7 @@ func (b *BERT) KeepLayers(n int) error {
 		return fmt.Errorf("%s has only %d layers", b.model.Name, b.Config.Layers)
 	}
 	b.Config.Layers = n
-	return setKey(b.model.source.seen, "config.json", b.Config.LayersKey(), n)
+	return setKeys(b.model.source.seen, "config.json", map[string]any{b.Config.LayersKey(): n})
 }
 
 // NewClassifier gives the model the stock head with a new last layer. The layer

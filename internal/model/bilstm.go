@@ -47,8 +47,8 @@ func loadRecurrent(ctx context.Context, m *Model) (Whole, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, units := &nn.Loader{Find: m.stored}, 1
-	if _, shape := m.stored(LSTMLayers[0] + ".recurrent.weight"); len(shape) == 2 {
+	l, units := &nn.Loader{Find: m.own.Find}, 1
+	if _, shape := m.own.Find(LSTMLayers[0] + ".recurrent.weight"); len(shape) == 2 {
 		units = max(1, shape[1])
 	}
 	for i, name := range LSTMLayers {
@@ -133,7 +133,7 @@ func (e *recurrentEngine) run(ctx context.Context, network func(*Words) *nn.Netw
 		some, err := words.Reader.Run(ctx, oneCore{e.Scorer}, network(words), texts[lo:min(lo+part, len(texts))])
 		for i, a := range some {
 			if answers[lo+i] = a; words.strange[i] {
-				answers[lo+i].Note = NoKnownWord
+				answers[lo+i].Note = noKnownWord
 			}
 		}
 		return err

@@ -88,9 +88,9 @@ func (e *directEngine) Classify(ctx context.Context, texts []string) ([]Answer, 
 				}
 				some, most := score(a.Values, e.prepare(texts[i]))
 				if a.Windows = 1; !some {
-					a.Note = NoKnownWord
+					a.Note = noKnownWord
 				} else if !most {
-					a.Note = FewKnownWords
+					a.Note = fewKnownWords
 				}
 			}
 			if end >= len(texts) {

@@ -27,6 +27,10 @@ func EncodingsLimit() (int64, error) {
 	return int64(megabytes) * 1e6, nil
 }
 
+// PartSize returns how many texts to take between reports of progress: some seconds
+// of work, and enough of it to keep every core busy.
+func PartSize(s cpu.Settings) int { return max(512, 128*s.Threads) }
+
 // Encode returns the sentence vectors of texts, row after row, for a head to learn
 // from. It keeps them in the cache as it goes, and takes from there what it can.
 // Report is told how many of the others it has encoded. The model is loaded.
@@ -68,9 +72,8 @@ func (m *Model) Encode(ctx context.Context, s cpu.Settings, texts []string, repo
 			return nil, err
 		}
 		defer scorer.Close()
-		// A part is some seconds of work, and enough of it to keep every core busy.
 		done := 0
-		for part := range slices.Chunk(missing, max(512, 128*s.Threads)) {
+		for part := range slices.Chunk(missing, PartSize(s)) {
 			partTexts, partHashes := make([]string, len(part)), make([]cache.Hash, len(part))
 			for k, i := range part {
 				partTexts[k], partHashes[k] = texts[i], hashes[i]

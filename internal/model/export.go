@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -83,14 +84,14 @@ func (m *Model) exportFolder(ctx context.Context, folder string) error {
 			tensors[module] = append(tensors[module], e)
 		}
 	}
-	if files["config.json"], err = m.exportConfig(files["config.json"]); err != nil {
+	if err := m.stateHead(files); err != nil {
 		return err
 	}
 	return writeFolder(filepath.Clean(folder), files, tensors)
 }
 
 // statePreparation has the tokenizer in files take texts through the steps first.
-func statePreparation(files map[string][]byte, steps string) (err error) {
+func statePreparation(files map[string][]byte, steps string) error {
 	refusal := fmt.Errorf("the model has the preparation %s, which its transformers folder cannot say; use --format standalone", steps)
 	var normalizers []any
 	for step := range strings.SplitSeq(steps, ",") {
@@ -115,13 +116,14 @@ func statePreparation(files map[string][]byte, steps string) (err error) {
 		normalizers = append(normalizers, tokenizer.Normalizer)
 	}
 	// Any class but this one may build its own normalizer. It has to be told the special tokens.
-	err = setKey(files, "tokenizer_config.json", "tokenizer_class", "PreTrainedTokenizerFast")
+	config := map[string]any{"tokenizer_class": "PreTrainedTokenizerFast"}
 	for _, token := range tokenizer.Added {
-		if part := specialTokens[token.Content]; part != "" && !bytes.Contains(files["tokenizer_config.json"], []byte(`"`+part+`"`)) {
-			err = errors.Join(err, setKey(files, "tokenizer_config.json", part, token.Content))
+		if part := specialTokens[token.Content]; part != "" && config[part] == nil && !bytes.Contains(files["tokenizer_config.json"], []byte(`"`+part+`"`)) {
+			config[part] = token.Content
 		}
 	}
-	return errors.Join(err, setKey(files, "tokenizer.json", "normalizer", map[string]any{"type": "Sequence", "normalizers": normalizers}))
+	sequence := map[string]any{"type": "Sequence", "normalizers": normalizers}
+	return errors.Join(setKeys(files, "tokenizer_config.json", config), setKeys(files, "tokenizer.json", map[string]any{"normalizer": sequence}))
 }
 
 // specialTokens gives the parts that those of BERT and of RoBERTa play.
@@ -130,36 +132,40 @@ var specialTokens = map[string]string{
 	"<pad>": "pad_token", "<unk>": "unk_token", "<s>": "cls_token", "</s>": "sep_token", "<mask>": "mask_token",
 }
 
-// setKey changes one key of a JSON file, which it makes if need be.
-func setKey(files map[string][]byte, name, key string, value any) (err error) {
-	fields := map[string]json.RawMessage{}
+// setKeys changes some keys of a JSON file, which it makes if need be. A nil value
+// removes its key.
+func setKeys(files map[string][]byte, name string, values map[string]any) (err error) {
+	var old map[string]json.RawMessage
 	if files[name] != nil {
-		if err := json.Unmarshal(files[name], &fields); err != nil {
+		if err := json.Unmarshal(files[name], &old); err != nil {
 			return fmt.Errorf("%s is damaged: %w", name, err)
 		}
 	}
-	if fields[key], err = json.Marshal(value); err == nil {
-		files[name], err = json.Marshal(fields)
+	fields := map[string]any{}
+	for key, value := range old {
+		fields[key] = value
 	}
+	maps.Copy(fields, values)
+	maps.DeleteFunc(fields, func(_ string, value any) bool { return value == nil })
+	files[name], err = json.Marshal(fields)
 	return err
 }
 
-func (m *Model) exportConfig(original []byte) ([]byte, error) {
+// stateHead has the config.json in files describe the model's head and labels.
+func (m *Model) stateHead(files map[string][]byte) (err error) {
 	b := m.BERT()
-	var config map[string]any
-	if err := json.Unmarshal(original, &config); err != nil {
-		return nil, err
-	}
 	names, numbers := map[int]string{}, map[string]int{}
 	for i, name := range m.Labels {
 		names[i], numbers[name] = name, i
 	}
-	for _, key := range []string{"_name_or_path", "num_labels", "_num_labels", "problem_type", "torch_dtype"} {
-		delete(config, key)
+	if err := setKeys(files, "config.json", map[string]any{
+		"architectures": []string{b.Config.Class(b.Classifier != nil)}, "dtype": "float32", "id2label": names, "label2id": numbers,
+		"_name_or_path": nil, "num_labels": nil, "_num_labels": nil, "problem_type": nil, "torch_dtype": nil,
+	}); err != nil {
+		return err
 	}
-	config["architectures"], config["dtype"] = []string{b.Config.Class(b.Classifier != nil)}, "float32"
-	config["id2label"], config["label2id"] = names, numbers
-	return json.MarshalIndent(config, "", "  ")
+	files["config.json"], err = json.MarshalIndent(json.RawMessage(files["config.json"]), "", "  ")
+	return err
 }
 
 // addHeadModule makes each layer of the head one more dense module of a sentence encoder.

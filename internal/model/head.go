@@ -10,8 +10,8 @@ func (m *Model) loadHead() error {
 	if m.Recipe != Head || m.Labels == nil {
 		return nil
 	}
-	l, width := &nn.Loader{Find: m.stored}, m.Embed().Outputs
-	if _, shape := m.stored(HiddenLayer + ".weight"); len(shape) == 2 && shape[0] > 0 {
+	l, width := &nn.Loader{Find: m.File().Find}, m.Embed().Outputs
+	if _, shape := m.File().Find(HiddenLayer + ".weight"); len(shape) == 2 && shape[0] > 0 {
 		m.Hidden, width = l.Linear(nn.Linear{Exact: true}, HiddenLayer, shape[0], width), shape[0]
 	}
 	m.Linear = l.Linear(nn.Linear{Exact: true}, Head, len(m.Labels), width)
@@ -26,8 +26,8 @@ func (m *Model) head() []*nn.Linear {
 	return []*nn.Linear{m.Linear}
 }
 
-// ApplyHead turns sentence vectors into logits.
-func (m *Model) ApplyHead(p nn.Pass, x nn.Tensor) nn.Tensor {
+// applyHead turns sentence vectors into logits.
+func (m *Model) applyHead(p nn.Pass, x nn.Tensor) nn.Tensor {
 	if m.Hidden != nil {
 		x = p.Activate(m.Hidden.Forward(p, x), nn.ReLU)
 	}
@@ -38,7 +38,7 @@ func (m *Model) ApplyHead(p nn.Pass, x nn.Tensor) nn.Tensor {
 func (m *Model) HeadOn(vectors []float32) *nn.Network {
 	width := m.Embed().Outputs
 	table := &nn.Embedding{Word: &nn.Param{Rows: len(vectors) / width, Cols: width, Values: nn.Floats(vectors)}}
-	return &nn.Network{Outputs: len(m.Labels), Forward: func(p nn.Pass) nn.Tensor { return m.ApplyHead(p, p.Embed(table)) }}
+	return &nn.Network{Outputs: len(m.Labels), Forward: func(p nn.Pass) nn.Tensor { return m.applyHead(p, p.Embed(table)) }}
 }
 
 // Embed returns the network from tokens to sentence vectors.
@@ -52,5 +52,5 @@ func (m *Model) Classify() *nn.Network {
 		return nil
 	}
 	embed := m.Embed()
-	return &nn.Network{Outputs: len(m.Labels), Forward: func(p nn.Pass) nn.Tensor { return m.ApplyHead(p, embed.Forward(p)) }}
+	return &nn.Network{Outputs: len(m.Labels), Forward: func(p nn.Pass) nn.Tensor { return m.applyHead(p, embed.Forward(p)) }}
 }

@@ -90,7 +90,7 @@ func (m *Model) Reader(ctx context.Context) (*Reader, error) {
 	if err != nil {
 		return nil, m.explain(err)
 	}
-	return m.Prepared(r), nil
+	return m.prepared(r), nil
 }
 
 // networks is the Engine of anything that is made of nn's operations.
@@ -110,6 +110,14 @@ func (m *Model) networks(s cpu.Settings, r *Reader, embed, classify *nn.Network)
 	}
 	n.Scorer, err = m.Scorer(s, r, nets...)
 	return n, err
+}
+
+// ReaderOf returns the way from texts to an engine's tokens, or nil if it has none.
+func ReaderOf(e Engine) *Reader {
+	if n, ok := e.(*networks); ok {
+		return n.reader
+	}
+	return nil
 }
 
 func (n *networks) Dimension() int { return n.embed.Outputs }

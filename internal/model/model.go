@@ -194,14 +194,6 @@ func (m *Model) Fetch(ctx context.Context) error {
 	return m.explain(err)
 }
 
-// stored finds a tensor of the model's own file, as nn.Loader.Find does.
-func (m *Model) stored(name string) (nn.Values, []int) {
-	if file := m.File(); file != nil && file.Tensors[name] != nil {
-		return file.Tensors[name], file.Tensors[name].Shape
-	}
-	return nil, nil
-}
-
 // File returns the model's own file, or nil for someone else's checkpoint.
 func (m *Model) File() *weights.File {
 	if m.own == nil && m.source != nil {

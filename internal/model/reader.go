@@ -26,19 +26,19 @@ type Reader struct {
 	// Together is how many windows a batch should have even if they are long. A
 	// recurrent network reads all its weights at each step, for however few.
 	Together int
-	// NoTokens, if set, is the note for a text that is not blank but has no token.
-	// Otherwise such a text counts as blank.
-	NoTokens string
 	// Unknown, if set, is the one token for what the tokenizer cannot spell.
 	Unknown *int32
 
 	prepare func(string) string
+	// noTokens, if set, is the note for a text that is not blank but has no token.
+	// Otherwise such a text counts as blank.
+	noTokens string
 }
 
-// Prepared has r take texts through the model's preparation, and returns it.
-func (m *Model) Prepared(r *Reader) *Reader {
-	if r.prepare = m.Prepare(); r.NoTokens == "" && m.Preparation != prepare.None && m.Preparation != prepare.LowerCase {
-		r.NoTokens = NoKnownWord
+// prepared has r take texts through the model's preparation, and returns it.
+func (m *Model) prepared(r *Reader) *Reader {
+	if r.prepare = m.Prepare(); m.Preparation != prepare.None && m.Preparation != prepare.LowerCase {
+		r.noTokens = noKnownWord
 	}
 	return r
 }
@@ -87,22 +87,24 @@ func Select(answers []Answer, places []int) [][]float32 {
 
 // The notes on answers that rest on nothing in their text, or on little.
 const (
-	NoKnownWord   = "no known word"
-	FewKnownWords = "mostly unknown words"
-	UnknownScript = "mostly unknown characters"
+	noKnownWord   = "no known word"
+	fewKnownWords = "mostly unknown words"
+	unknownScript = "mostly unknown characters"
 )
 
 // unread reports whether the tokenizer lacks most of the letters and symbols of a
-// text that has these tokens.
-func (r *Reader) unread(text string, tokens []int32) bool {
+// prepared text that has these tokens.
+func (r *Reader) unread(prepared string, tokens []int32) bool {
 	const enough = 200
 	if r.Unknown == nil || !slices.Contains(tokens, *r.Unknown) {
 		return false
 	}
 	var all, unknown int
 	var own []int32
-	for _, c := range r.prepare(text) {
-		if all < enough && unicode.In(c, unicode.L, unicode.So) {
+	for _, c := range prepared {
+		if all == enough {
+			break
+		} else if unicode.In(c, unicode.L, unicode.So) {
 			if all, own = all+1, r.Tokenize(own[:0], string(c)); slices.Contains(own, *r.Unknown) {
 				unknown++
 			}
@@ -185,16 +187,17 @@ func (q *queue) fill(b *nn.Batch, places [][]float32) (_ [][]float32, last bool)
 	for b.Reset(); q.wants(b) && !empty(); {
 		if len(q.windows) == 0 {
 			text := q.texts[q.next]
-			q.tokens = q.Tokens(q.tokens[:0], text)
+			prepared := q.prepare(text)
+			q.tokens = q.Tokenize(q.tokens[:0], prepared)
 			q.windows = q.Windows(q.tokens)
 			if q.room = q.values[q.next*q.width:][:q.width:q.width]; len(q.windows) > 1 {
 				q.room = make([]float32, len(q.windows)*q.width)
 			}
 			a := &q.answers[q.next]
 			if a.Values = q.room; len(q.tokens) == 0 {
-				a.Note = q.NoTokens
-			} else if q.unread(text, q.tokens) {
-				a.Note = UnknownScript
+				a.Note = q.noTokens
+			} else if q.unread(prepared, q.tokens) {
+				a.Note = unknownScript
 			}
 			if strings.TrimSpace(text) != "" && (len(q.tokens) > 0 || a.Note != "") {
 				a.Windows = len(q.windows)

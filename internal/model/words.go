@@ -41,7 +41,7 @@ type word struct {
 // Words returns a new table of the model's word vectors.
 func (r *Recurrent) Words() *Words {
 	w := &Words{Table: make(nn.Floats, r.Dim()), space: r.space, uncomposed: r.uncomposed, met: map[string]word{}}
-	w.Reader = r.model.Prepared(&Reader{Tokenize: w.tokenize, Room: windowWords})
+	w.Reader = r.model.prepared(&Reader{Tokenize: w.tokenize, Room: windowWords})
 	w.Param = &nn.Param{Cols: r.Dim(), Values: &w.Table}
 	return w
 }

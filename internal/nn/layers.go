@@ -68,7 +68,7 @@ func (l *Linear) Calibrate(temperature float32, shift []float32) {
 
 // Select keeps the given outputs of the layer, in the given order.
 func (l *Linear) Select(outputs []int) {
-	weights, biases := Stack{Size: l.Weight.Cols}, Stack{Size: 1}
+	weights, biases := stack{Size: l.Weight.Cols}, stack{Size: 1}
 	for _, i := range outputs {
 		weights.Parts = append(weights.Parts, From(l.Weight.Values, i*l.Weight.Cols))
 		biases.Parts = append(biases.Parts, From(l.Bias.Values, i))

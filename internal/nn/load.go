@@ -43,17 +43,17 @@ func (l *Loader) load(p *Param, draw func(*rand.Rand) Values) *Param {
 	if p.Values = find(p.Name, 1); p.Values != nil {
 		return p
 	}
-	stack, missing := Stack{}, p.Name
+	joined, missing := stack{}, p.Name
 	for _, name := range p.Foreign {
 		if part := find(name, len(p.Foreign)); part != nil {
-			stack.Parts, stack.Size = append(stack.Parts, part), p.Size()/len(p.Foreign)
+			joined.Parts, joined.Size = append(joined.Parts, part), p.Size()/len(p.Foreign)
 		} else {
 			missing = name
 		}
 	}
 	switch {
-	case len(p.Foreign) > 0 && len(stack.Parts) == len(p.Foreign):
-		p.Values = stack
+	case len(p.Foreign) > 0 && len(joined.Parts) == len(p.Foreign):
+		p.Values = joined
 	case l.Random != nil:
 		p.Values = draw(l.Random)
 	default:

@@ -57,13 +57,13 @@ func (f Floats) Read(dst []float32, offset int) error {
 	return nil
 }
 
-// Stack is the rows of several parts of one size, in turn.
-type Stack struct {
+// stack is the rows of several parts of one size, in turn.
+type stack struct {
 	Parts []Values
 	Size  int // values in each part
 }
 
-func (s Stack) Read(dst []float32, offset int) error {
+func (s stack) Read(dst []float32, offset int) error {
 	for len(dst) > 0 {
 		n := min(len(dst), s.Size-offset%s.Size)
 		if err := s.Parts[offset/s.Size].Read(dst[:n], offset%s.Size); err != nil {

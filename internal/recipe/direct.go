@@ -93,7 +93,8 @@ func newNGram(ctx context.Context, s Start) (l train.Learner, _ func() error, er
 	}
 	f := ngramFitter{newDirect(s, s.Data.Labels)}
 	f.Direct = start
-	return train.Learner{Fitter: f, Continues: l.Continues}, nil, nil
+	l.Fitter = f
+	return l, nil, nil
 }
 
 func (f ngramFitter) Learn(ctx context.Context, l train.Lessons) (_ train.Fitter, err error) {

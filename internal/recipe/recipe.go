@@ -46,8 +46,8 @@ type Recipe struct {
 	Whole bool
 	// Preparation is that of a new whole, unless the user names another.
 	Preparation string
-	// Takes names the Options that it heeds, in lower case.
-	Takes []string
+	// takes names the Options that it heeds, in lower case.
+	takes []string
 	// Defaults returns the settings for an opened model and a number of rows.
 	Defaults func(m *model.Model, rows int) train.Settings
 	// Prepare loads the model, makes it one of this recipe for the data's labels,
@@ -58,7 +58,7 @@ type Recipe struct {
 // Check refuses an option that the recipe would ignore.
 func (r Recipe) Check(name string, o Options) error {
 	for option, value := range reflect.ValueOf(o).Fields() {
-		if option := strings.ToLower(option.Name); !value.IsZero() && !slices.Contains(r.Takes, option) {
+		if option := strings.ToLower(option.Name); !value.IsZero() && !slices.Contains(r.takes, option) {
 			return fmt.Errorf("the recipe %s has no setting --%s; leave it out, or choose another --recipe", name, option)
 		}
 	}
@@ -67,10 +67,10 @@ func (r Recipe) Check(name string, o Options) error {
 
 // All holds the recipes by name.
 var All = map[string]Recipe{
-	model.Finetune: {Defaults: finetuneDefaults, Prepare: finetune, Takes: []string{"layers", "window"}},
-	model.LoRA:     {Defaults: loraDefaults, Prepare: lora, Int8: true, Takes: []string{"rank", "window"}},
-	model.Head:     {Defaults: headDefaults, Prepare: head, Frozen: true, Int8: true, Takes: []string{"hidden"}},
-	model.BiLSTM:   {Defaults: bilstmDefaults, Prepare: bilstm, Whole: true, Preparation: "tweetmotif", Takes: []string{"hidden"}},
-	model.SVM:      {Defaults: svmDefaults, Prepare: newSVM, Whole: true, Takes: []string{"stemmer"}},
-	model.NGram:    {Defaults: ngramDefaults, Prepare: newNGram, Whole: true, Preparation: prepare.Mask, Takes: []string{"hidden", "buckets"}},
+	model.Finetune: {Defaults: finetuneDefaults, Prepare: finetune, takes: []string{"layers", "window"}},
+	model.LoRA:     {Defaults: loraDefaults, Prepare: lora, Int8: true, takes: []string{"rank", "window"}},
+	model.Head:     {Defaults: headDefaults, Prepare: head, Frozen: true, Int8: true, takes: []string{"hidden"}},
+	model.BiLSTM:   {Defaults: bilstmDefaults, Prepare: bilstm, Whole: true, Preparation: "tweetmotif", takes: []string{"hidden"}},
+	model.SVM:      {Defaults: svmDefaults, Prepare: newSVM, Whole: true, takes: []string{"stemmer"}},
+	model.NGram:    {Defaults: ngramDefaults, Prepare: newNGram, Whole: true, Preparation: prepare.Mask, takes: []string{"hidden", "buckets"}},
 }

@@ -77,9 +77,11 @@ func tune(ctx context.Context, s Start, recipe string, choose func(*model.Model)
 	m.Window = cmp.Or(s.Window, m.Window)
 	shortened := s.Layers > 0 && s.Layers != b.Config.Layers
 	if shortened {
-		err = b.KeepLayers(s.Layers)
+		if err := b.KeepLayers(s.Layers); err != nil {
+			return l, nil, err
+		}
 	}
-	if err := cmp.Or(err, m.Load(ctx)); err != nil {
+	if err := m.Load(ctx); err != nil {
 		return l, nil, err
 	}
 	classes := Match(s.Data.Labels, m.Labels)

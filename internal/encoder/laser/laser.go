@@ -46,12 +46,7 @@ func Load(f *weights.File) (*Encoder, error) {
 		return nil, errors.New("its params are not those of a bidirectional LSTM")
 	}
 
-	l := &nn.Loader{Find: func(name string) (nn.Values, []int) {
-		if t := f.Tensors[name]; t != nil {
-			return t, t.Shape
-		}
-		return nil, nil
-	}}
+	l := &nn.Loader{Find: f.Find}
 	e.embedding = nn.Embedding{Word: l.Param("embed_tokens.weight", words, inputs), Padding: -1}
 	for k := 0; k < layers && l.Err == nil; k++ {
 		layer := new(nn.LSTM)
