@@ -8,6 +8,7 @@ import (
 
 	"github.com/sentiglot/sentiglot/internal/device/cpu"
 	"github.com/sentiglot/sentiglot/internal/kernel"
+	"github.com/sentiglot/sentiglot/internal/label"
 	"github.com/sentiglot/sentiglot/internal/model"
 )
 
@@ -28,7 +29,7 @@ type options struct {
 	model.Options
 	precision Precision
 	threads   int
-	labels    map[string]string
+	labels    label.Map
 }
 
 func gather(opts []Option) options {
@@ -75,7 +76,14 @@ func WithVectors(path string) Option { return func(o *options) { o.Vectors = pat
 // WithLabels renames a model's labels. A key is a label's name, and "0" also
 // stands for "LABEL_0". Labels that get the same name become one, with the sum
 // of their probabilities.
-func WithLabels(names map[string]string) Option { return func(o *options) { o.labels = names } }
+func WithLabels(names map[string]string) Option {
+	return func(o *options) {
+		o.labels = label.Map{}
+		for from, to := range names {
+			o.labels[label.Key(from)] = to
+		}
+	}
+}
 
 // maxThreads is far above any machine's cores.
 const maxThreads = 1024

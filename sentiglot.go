@@ -15,12 +15,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/sentiglot/sentiglot/internal/device/cpu"
-	"github.com/sentiglot/sentiglot/internal/label"
 	"github.com/sentiglot/sentiglot/internal/model"
 	"github.com/sentiglot/sentiglot/internal/nn"
 	"github.com/sentiglot/sentiglot/internal/prepare"
@@ -71,30 +69,10 @@ func (m *Model) load(ctx context.Context, o options) error {
 		return err
 	}
 	m.device = device
-	m.labels, m.classOf = rename(m.model.Labels, o.labels)
+	m.labels, m.classOf = o.labels.Rename(m.model.Labels)
 	m.fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, m.model.Digest, device, m.labels, m.classOf)))
 	m.engine, err = m.model.Start(ctx, device)
 	return err
-}
-
-// rename returns the distinct new names, and which of them each old one has.
-func rename(old []string, names map[string]string) (labels []string, classOf []int) {
-	byKey := map[string]string{}
-	for from, to := range names {
-		byKey[label.Key(from)] = to
-	}
-	for i, name := range old {
-		if to := byKey[label.Key(name)]; to != "" {
-			name = to
-		} else if to := byKey[strconv.Itoa(i)]; to != "" && strings.EqualFold(name, fmt.Sprint("LABEL_", i)) {
-			name = to
-		}
-		if !slices.Contains(labels, name) {
-			labels = append(labels, name)
-		}
-		classOf = append(classOf, slices.Index(labels, name))
-	}
-	return labels, classOf
 }
 
 // Labels returns the names of the classes, or nil for a bare encoder.

@@ -27,19 +27,18 @@ needs 500. Any labels in their files are ignored.`,
 				return err
 			}
 			if dev != nil {
-				m, err := f.model.openClassifier(cmd.Context(), f.model.name, sentiglot.WithLabels(f.files.Labels))
+				labels, err := f.model.labels(cmd.Context(), f.files.Labels)
 				if err != nil {
-					return err
+					return f.finish(nil, err, nil)
 				}
-				m.Close()
 				f.files.Judging = true
-				set, err := f.files.readLabelled(cmd.Context(), dev, f.output, m.Labels(), "")
+				set, err := f.files.readLabelled(cmd.Context(), dev, f.output, labels, "")
 				if err != nil {
 					return err
 				}
 				a.Dev = examplesOf(set)
 			}
-			r, err := sentiglot.Adapt(cmd.Context(), f.output, a, append(f.options(), sentiglot.WithLabels(f.files.Labels))...)
+			r, err := sentiglot.Adapt(cmd.Context(), f.output, a, f.model.options(a.From, sentiglot.WithLabels(f.files.Labels))...)
 			if clearProgress(); err == nil && r.Unchanged {
 				notef("nothing did better on the labelled rows, so the model is kept as it was")
 			} else if err == nil && dev == nil && slices.Equal(r.Before.Shares, r.After.Shares) {

@@ -29,7 +29,7 @@ no labels, and reads none. The more texts, the closer the student comes.`,
 				return err
 			}
 			d.Teacher, d.Progress = f.model.name, trainingProgress()
-			r, err := sentiglot.Distill(cmd.Context(), f.output, d, f.options()...)
+			r, err := sentiglot.Distill(cmd.Context(), f.output, d, f.model.options(d.Teacher)...)
 			return f.finish(r, err, func() string {
 				return formatTable([][]string{
 					{"student", fmt.Sprintf("%s, on %d texts", r.Student, r.Rows)},

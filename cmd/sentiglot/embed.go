@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sentiglot/sentiglot"
 	"github.com/sentiglot/sentiglot/internal/scoring"
 )
 
@@ -28,8 +29,9 @@ func embedCommand() *cobra.Command {
 				return err
 			}
 			defer in.Reader.Close()
-			model, err := models.open(cmd.Context(), models.name)
-			if err != nil {
+			// models.open may offer tiny, which gives no vectors.
+			model, err := sentiglot.Open(cmd.Context(), models.name, models.options(models.name)...)
+			if clearProgress(); err != nil {
 				return err
 			}
 			defer model.Close()

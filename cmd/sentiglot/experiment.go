@@ -79,7 +79,8 @@ func (f *experimentFlags) run(cmd *cobra.Command, args []string) error {
 			notef("%s", message)
 		}
 	}
-	f.Notify, f.Status = func(line string) { notef("%s", oneLine(line)) }, newStatus()
+	status := newStatus()
+	f.Notify, f.Status = func(line string) { notef("%s", oneLine(line)) }, func(line string) { status("%s", line) }
 	e, err := experiment.Open(cmd.Context(), args[0], f.Options)
 	if err != nil {
 		return err

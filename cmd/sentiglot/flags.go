@@ -49,21 +49,37 @@ func (f *modelFlags) registerEngine(cmd *cobra.Command) {
 }
 
 // options returns the flags as the library takes them, with a bar for downloads.
-func (f *modelFlags) options() []sentiglot.Option {
+// --encoder and --vectors are for the model of --model alone.
+func (f *modelFlags) options(name string, more ...sentiglot.Option) []sentiglot.Option {
 	options := []sentiglot.Option{sentiglot.WithPrecision(f.precision), sentiglot.WithDownloadProgress(downloadProgress())}
 	if f.threads > 0 {
 		options = append(options, sentiglot.WithThreads(int(f.threads)))
 	}
-	return options
+	if name == f.name {
+		options = append(options, sentiglot.WithEncoder(f.encoder), sentiglot.WithVectors(f.vectors))
+	}
+	return append(options, more...)
 }
 
 // open opens the named model, which is f.name for that of --model.
 func (f *modelFlags) open(ctx context.Context, name string, more ...sentiglot.Option) (*sentiglot.Model, error) {
 	defer clearProgress()
-	if name == f.name {
-		more = append(more, sentiglot.WithEncoder(f.encoder), sentiglot.WithVectors(f.vectors))
+	model, err := sentiglot.Open(ctx, name, f.options(name, more...)...)
+	return model, offerTiny(name, err)
+}
+
+// labels returns those that the classifier of --model has under a mapping. It reads no weights.
+func (f *modelFlags) labels(ctx context.Context, mapping label.Map) ([]string, error) {
+	m, err := model.Open(ctx, f.name, f.finding())
+	if clearProgress(); err != nil {
+		return nil, err
 	}
-	return sentiglot.Open(ctx, name, append(f.options(), more...)...)
+	defer m.Close()
+	if m.Labels == nil {
+		return nil, m.NoHead()
+	}
+	labels, _ := mapping.Rename(m.Labels)
+	return labels, nil
 }
 
 // openClassifier is open, but refuses a bare encoder.
@@ -74,7 +90,7 @@ func (f *modelFlags) openClassifier(ctx context.Context, name string, more ...se
 		_, err = model.Predict(ctx, []string{"a text"}) // its error says how to train a head
 		return nil, err
 	}
-	return model, offerTiny(name, err)
+	return model, err
 }
 
 // offerTiny adds a way out to the failed download of a ready model's encoder.

@@ -80,16 +80,16 @@ func downloadProgress() func(file string, done, total int64) {
 }
 
 // newStatus returns a function that redraws a line on a terminal, and adds one to a log now and then.
-func newStatus() func(string) {
+func newStatus() func(format string, args ...any) {
 	show, every := setStatus, 200*time.Millisecond
 	if !isTerminal(os.Stderr) {
 		show, every = func(line string) { notef("%s", line) }, 30*time.Second
 	}
 	var shown time.Time
-	return func(line string) {
+	return func(format string, args ...any) {
 		if time.Since(shown) > every {
 			shown = time.Now()
-			show(oneLine(line))
+			show(oneLine(fmt.Sprintf(format, args...)))
 		}
 	}
 }

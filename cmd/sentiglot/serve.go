@@ -89,7 +89,7 @@ func (f *serveFlags) run(ctx context.Context) error {
 	defer listener.Close()
 	model, err := f.model.open(ctx, f.model.name, sentiglot.WithLabels(f.files.Labels))
 	if err != nil {
-		return offerTiny(f.model.name, err)
+		return err
 	}
 	defer model.Close()
 

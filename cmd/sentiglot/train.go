@@ -166,12 +166,8 @@ func (f *trainFlags) run(cmd *cobra.Command, paths []string) error {
 	if start, _ := model.Peek(f.model.name); !recipe.All[cmp.Or(f.Recipe, start.Recipe)].Whole {
 		debug.SetGCPercent(5)
 	}
-	options := append(f.model.options(), sentiglot.WithVectors(f.model.vectors))
-	if f.From = cmp.Or(f.model.name, f.model.encoder); f.model.name != "" {
-		options = append(options, sentiglot.WithEncoder(f.model.encoder))
-	}
-	f.Progress = trainingProgress()
-	report, err := sentiglot.Train(cmd.Context(), f.output, f.Training, options...)
+	f.From, f.Progress = cmp.Or(f.model.name, f.model.encoder), trainingProgress()
+	report, err := sentiglot.Train(cmd.Context(), f.output, f.Training, f.model.options(f.From, sentiglot.WithVectors(f.model.vectors))...)
 	if clearProgress(); errors.Is(err, context.Canceled) {
 		return fmt.Errorf("%w; to go on, repeat the command with --resume", context.Canceled)
 	} else if err != nil {
@@ -197,7 +193,7 @@ func trainingProgress() func(sentiglot.Progress) {
 		case bars[p.Part] != nil:
 			bars[p.Part](p.Step, float64(p.Step)/float64(p.Steps))
 		case p.Loss > 0: // An svm has none.
-			show(fmt.Sprintf("%s: step %d of %d, loss %.3f, %.0f rows a second, %s left", p.Part, p.Step, p.Steps, p.Loss, p.PerSecond, p.Left.Round(time.Second)))
+			show("%s: step %d of %d, loss %.3f, %.0f rows a second, %s left", p.Part, p.Step, p.Steps, p.Loss, p.PerSecond, p.Left.Round(time.Second))
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sentiglot/sentiglot"
 	"github.com/sentiglot/sentiglot/internal/dataset"
 )
 
@@ -40,10 +39,6 @@ func (f *unlabelledFlags) read(ctx context.Context, paths []string) (texts []str
 		texts = append(texts, p.Values[0]...)
 	}
 	return texts, err
-}
-
-func (f *unlabelledFlags) options() []sentiglot.Option {
-	return append(f.model.options(), sentiglot.WithEncoder(f.model.encoder), sentiglot.WithVectors(f.model.vectors))
 }
 
 // finish prints a report, or returns the error that came in its place.

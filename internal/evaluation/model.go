@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sentiglot/sentiglot"
@@ -14,15 +13,11 @@ import (
 )
 
 // modelClasses returns the class of each of a model's labels, or "" for one
-// that is dropped. The user's mapping serves the files too, so a number in it
-// applies only to a label that is no more than a number, such as LABEL_0.
+// that is dropped.
 func (e *run) modelClasses(system System) []string {
 	var classes, mapped []string
 	for i, name := range system.Model.Labels() {
-		class, ok := e.Labels[label.Key(name)]
-		if !ok && label.Key(name) == "label_"+strconv.Itoa(i) {
-			class, ok = e.Labels[strconv.Itoa(i)]
-		}
+		class, ok := e.Labels.Output(name, i)
 		if polarity, isPolarity := label.Polarity(name); !ok && isPolarity {
 			if class, ok = e.Labels[polarity]; !ok {
 				class = polarity

@@ -81,6 +81,30 @@ func (m Map) Resolve(values, known []string) (map[string]string, error) {
 	return classes, nil
 }
 
+// Output returns the new name of a model's label, which is its output i. A number
+// applies only to a label that is no more than that number, as 0 does to LABEL_0.
+func (m Map) Output(name string, i int) (string, bool) {
+	key, number := Key(name), strconv.Itoa(i)
+	to, ok := m[key]
+	if !ok && key == "label_"+number {
+		to, ok = m[number]
+	}
+	return to, ok
+}
+
+// Rename returns the distinct new names of a model's labels, and which of them each
+// old one has. It drops none.
+func (m Map) Rename(old []string) (labels []string, classOf []int) {
+	for i, name := range old {
+		to, _ := m.Output(name, i)
+		if name = cmp.Or(to, name); !slices.Contains(labels, name) {
+			labels = append(labels, name)
+		}
+		classOf = append(classOf, slices.Index(labels, name))
+	}
+	return labels, classOf
+}
+
 // signed returns the meaning of -1, 0 and 1 if the values use that scale.
 func (m Map) signed(values []string) map[string]string {
 	scale := map[string]string{"-1": Negative, "0": Neutral, "1": Positive}
