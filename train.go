@@ -195,8 +195,7 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 	})
 	failure := err
 	if failure != nil {
-		// Beside the output, so as not to replace a good model that may be there.
-		path = strings.TrimSuffix(path, filepath.Ext(path)) + ".last-good" + filepath.Ext(path)
+		path = lastGood(path, m)
 		failure = fmt.Errorf("%w; its last good state is in %s\ntrain again with a lower rate, such as --lr %.1g", err, path, min(job.Rate/10, defaults.Rate))
 	} else if class := onlyAnswer(outcome.Scores); class != "" {
 		outcome.Close()
@@ -223,6 +222,16 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 	report.Scores, report.Unchanged, report.Temperature = outcome.Scores, outcome.Unchanged, outcome.Temperature
 	report.ExamplesPerSecond = outcome.PerSecond
 	return report, nil
+}
+
+// lastGood names a file beside the output, so as to replace neither a good model that
+// may be there nor the start, which may be an earlier run's last good state.
+func lastGood(path string, start *model.Model) string {
+	for {
+		if path = strings.TrimSuffix(path, filepath.Ext(path)) + ".last-good" + filepath.Ext(path); start.NotAt(path) == nil {
+			return path
+		}
+	}
 }
 
 // Check returns the error that Train would give for the settings, whatever the examples.

@@ -207,7 +207,15 @@ func TestTrainingThatFails(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	texts := textsOf(letters(5, 2))
-	near(t, probabilities(t, open(t, strings.Replace(path, "a.model", "a.last-good.model", 1)), texts), probabilities(t, open(t, training.From), texts), 0)
+	kept := strings.Replace(path, "a.model", "a.last-good.model", 1)
+	near(t, probabilities(t, open(t, kept), texts), probabilities(t, open(t, training.From), texts), 0)
+
+	// A run that goes on from that state, and fails too, leaves it as it was.
+	was := must(os.ReadFile(kept))
+	_, err = Train(t.Context(), path, Training{From: kept, Recipe: "lora", Examples: training.Examples, Rate: 100})
+	if fails(t, err, "a.last-good.last-good.model"); !bytes.Equal(must(os.ReadFile(kept)), was) {
+		t.Error("a failed training replaced the model that it started from")
+	}
 
 	training.Rate, training.ClassWeights = 1e-2, map[string]float64{"neutral": 1e9}
 	_, err = Train(t.Context(), path, training)

@@ -208,14 +208,10 @@ func (f *fileFlags) readLabelled(ctx context.Context, paths []string, output str
 	return f.Read(r, known, weightColumn)
 }
 
-// checkNotModel refuses an output that would replace the model's own file, or its word vectors.
+// checkNotModel refuses an output that would replace the model, its encoder or its word vectors.
 func (f *modelFlags) checkNotModel(output string) error {
-	target, err := os.Stat(output)
-	header, _ := model.Peek(f.name)
-	for _, path := range []string{f.name, f.vectors, header.Vectors.Name} {
-		if info, _ := os.Stat(path); err == nil && os.SameFile(info, target) {
-			return usagef("%s is the model, or part of it, and would be lost; write to another file", output)
-		}
+	if err := model.NotAt(context.Background(), f.name, f.finding(), output); err != nil {
+		return usageError{err}
 	}
 	return nil
 }

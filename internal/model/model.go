@@ -218,15 +218,27 @@ func (m *Model) NoHead() error {
 func (m *Model) NotAt(path string) error {
 	target, err := os.Stat(path)
 	places := []string{m.place, m.options.Vectors, m.Vectors.Name}
-	if m.source != nil {
-		places = append(append(places, m.source.place), m.source.paths()...)
+	if s := m.source; s != nil {
+		places = append(append(places, s.place, filepath.Join(s.place, "config.json")), s.paths()...)
 	}
 	for _, place := range places {
 		if info, _ := os.Stat(place); err == nil && os.SameFile(info, target) {
-			return fmt.Errorf("the output %s is what the model is read from; choose another name", path)
+			return fmt.Errorf("the output %s is the model, or part of it, and would be lost; choose another name", path)
 		}
 	}
 	return nil
+}
+
+// NotAt is Model.NotAt for a model that is not open. It downloads nothing.
+func NotAt(ctx context.Context, name string, o Options, path string) error {
+	if _, err := os.Stat(path); err != nil {
+		return nil
+	}
+	o.Hub.Offline = true
+	m := &Model{Name: cmp.Or(name, Default), options: o}
+	defer m.Close()
+	_ = m.open(ctx) // What it finds before any error is guarded all the same.
+	return m.NotAt(path)
 }
 
 // Close releases the model's files, and with them its tokenizer and packed weights.
