@@ -47,7 +47,7 @@ func Distill(ctx context.Context, path string, d Distillation, opts ...Option) (
 		return nil, err
 	}
 	defer teacher.Close()
-	t, err := d.training(teacher)
+	t, err := d.training(teacher, len(texts))
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func Distill(ctx context.Context, path string, d Distillation, opts ...Option) (
 		return nil, err
 	}
 	report.TeacherPerSecond = float64(len(texts)) / time.Since(began).Seconds()
-	if t.Examples, err = taught(texts, results); err != nil {
+	if t.Examples, err = taught(teacher.labels, texts, results); err != nil {
 		return nil, err
 	}
 	teacher.Close()
@@ -76,7 +76,8 @@ func Distill(ctx context.Context, path string, d Distillation, opts ...Option) (
 	return report, report.measure(ctx, path, texts, append(opts, WithEncoder("")))
 }
 
-func (d Distillation) training(teacher *Model) (Training, error) {
+// training returns the student's settings for so many distinct texts.
+func (d Distillation) training(teacher *Model, texts int) (Training, error) {
 	t := Training{Recipe: model.NGram, Seed: d.Seed, Progress: d.Progress, Description: "texts that were model-labelled by " + teacher.Info().Name}
 	t.ClassWeights = map[string]float64{} // Favouring rare classes would bend the teacher's answers.
 	switch b := teacher.model.BERT(); {
@@ -90,13 +91,13 @@ func (d Distillation) training(teacher *Model) (Training, error) {
 		return t, fmt.Errorf("the student must have fewer layers than the teacher's %d", b.Config.Layers)
 	default:
 		t.Recipe, t.From, t.Layers = model.Finetune, teacher.model.Name, cmp.Or(d.Layers, (b.Config.Layers+2)/3)
-		t.Epochs, t.Rate = max(1, min(3, 100_000/len(d.Texts))), 1e-4
+		t.Epochs, t.Rate = max(1, min(3, 100_000/texts)), 1e-4
 		return t, nil
 	}
 }
 
 // taught makes examples of a teacher's results.
-func taught(texts []string, results []Result) (examples []Example, _ error) {
+func taught(labels, texts []string, results []Result) (examples []Example, _ error) {
 	const fewest = 20
 	counts := map[string]int{}
 	for i, r := range results {
@@ -104,13 +105,13 @@ func taught(texts []string, results []Result) (examples []Example, _ error) {
 			continue
 		}
 		counts[r.Label]++
-		shares := make(map[string]float64, len(r.labels))
-		for class, name := range r.labels {
+		shares := make(map[string]float64, len(labels))
+		for class, name := range labels {
 			shares[name] = float64(r.Probabilities[class])
 		}
 		examples = append(examples, Example{Text: texts[i], Soft: shares})
 	}
-	for _, name := range results[0].labels {
+	for _, name := range labels {
 		if counts[name] < fewest {
 			return nil, fmt.Errorf("the teacher calls only %d of the texts %q, and a student needs %d; give more texts, or more varied ones", counts[name], name, fewest)
 		}

@@ -104,10 +104,6 @@ func (e *OneClassError) Error() string { return fmt.Sprintf("the model calls eve
 // same examples, settings and number of threads give the same model.
 func Train(ctx context.Context, path string, t Training, opts ...Option) (*Report, error) {
 	o := gather(opts)
-	if start, ours := model.Peek(t.From); ours && t.Recipe == "" && recipe.All[start.Recipe].Whole {
-		t.Recipe = start.Recipe
-	}
-	t.Recipe = cmp.Or(t.Recipe, model.Finetune)
 	if t.Progress == nil {
 		t.Progress = func(Progress) {}
 	}
@@ -153,13 +149,15 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 	if job.Settings, err = t.settings(defaults, data.Labels); err != nil {
 		return nil, err
 	}
-	if report.Start, err = scoreStart(ctx, m, data, opts); err != nil {
-		return nil, err
-	}
 	var shift []float32 // of an adapted model, for these labels
-	for _, class := range recipe.Match(data.Labels, m.Labels) {
+	if classes := recipe.Match(data.Labels, m.Labels); classes != nil {
+		if report.Start, err = scoreStart(ctx, m, data, classes, opts); err != nil {
+			return nil, err
+		}
 		if m.Shift != nil {
-			shift = append(shift, m.Shift[class])
+			for _, class := range classes {
+				shift = append(shift, m.Shift[class])
+			}
 		}
 	}
 	var finish func() error
@@ -236,13 +234,17 @@ func lastGood(path string, start *model.Model) string {
 
 // Check returns the error that Train would give for the settings, whatever the examples.
 func (t Training) Check() error {
-	t.Recipe = cmp.Or(t.Recipe, model.Finetune)
 	_, err := t.check()
 	return err
 }
 
+// check also settles the recipe, and the spelling of the preparation.
 func (t *Training) check() (recipe.Recipe, error) {
 	const maxRank, maxEpochs = 1024, 1_000_000
+	if start, ours := model.Peek(t.From); ours && t.Recipe == "" && recipe.All[start.Recipe].Whole {
+		t.Recipe = start.Recipe
+	}
+	t.Recipe = cmp.Or(t.Recipe, model.Finetune)
 	how, ok := recipe.All[t.Recipe]
 	if !ok {
 		return how, fmt.Errorf("there is no recipe %q; choose one of %s", t.Recipe, strings.Join(slices.Sorted(maps.Keys(recipe.All)), ", "))
@@ -286,10 +288,11 @@ func (t *Training) start(ctx context.Context, how recipe.Recipe, o model.Options
 
 // settings lays the user's choices over a recipe's defaults.
 func (t *Training) settings(s train.Settings, labels []string) (train.Settings, error) {
+	const wholeBatch = 1 << 30 // holds any data, and keeps sums with it from overflowing
 	if s.Epochs == 0 && (t.Epochs > 0 || t.Batch > 0 || t.Rate > 0) {
 		return s, fmt.Errorf("the recipe %s learns until it is done, so leave out --epochs, --batch and --lr", t.Recipe)
 	}
-	s.Epochs, s.Batch, s.Rate, s.Seed = cmp.Or(t.Epochs, s.Epochs), cmp.Or(t.Batch, s.Batch), cmp.Or(t.Rate, s.Rate), t.Seed
+	s.Epochs, s.Batch, s.Rate, s.Seed = cmp.Or(t.Epochs, s.Epochs), cmp.Or(min(t.Batch, wholeBatch), s.Batch), cmp.Or(t.Rate, s.Rate), t.Seed
 	if s.ClassWeights = slices.Repeat([]float64{1}, len(labels)); t.ClassWeights != nil {
 		s.Balance = 0
 	}
@@ -315,13 +318,9 @@ func writable(path string) error {
 	return err
 }
 
-// scoreStart scores the starting model on the judged rows, choosing among the
-// data's labels only. It returns nil if the model does not know them.
-func scoreStart(ctx context.Context, start *model.Model, data *train.Data, opts []Option) (*metrics.Report, error) {
-	classes := recipe.Match(data.Labels, start.Labels)
-	if classes == nil {
-		return nil, nil
-	}
+// scoreStart scores the starting model on the judged rows, choosing only among
+// its classes for the data's labels.
+func scoreStart(ctx context.Context, start *model.Model, data *train.Data, classes []int, opts []Option) (*metrics.Report, error) {
 	m, err := Open(ctx, start.Name, append(slices.Clip(opts), WithPrecision(""), WithLabels(nil))...)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -222,5 +223,33 @@ func TestTrainingThatFails(t *testing.T) {
 	fails(t, err, `calls every text "neutral"`)
 	if _, err := os.Stat(path); err == nil {
 		t.Error("a failed training wrote its output")
+	}
+}
+
+func TestTheLargestBatchIsAllTheRows(t *testing.T) {
+	training := Training{Recipe: "head", From: testenv.TinyCheckpoint(t), Examples: letters(90, 1), Dev: letters(30, 2), Epochs: 20, Batch: 90}
+	all, _ := learn(t, training)
+	training.Batch = math.MaxInt
+	largest, _ := learn(t, training)
+	texts := textsOf(letters(5, 3))
+	near(t, probabilities(t, open(t, largest), texts), probabilities(t, open(t, all), texts), 0)
+}
+
+func TestCheckKnowsTheRecipeOfTheStart(t *testing.T) {
+	if err := (Training{From: "testdata/format1/bilstm.model", Hidden: 8}).Check(); err != nil {
+		t.Error(err)
+	}
+	fails(t, Training{From: "testdata/format1/bilstm.model", Layers: 1}.Check(), "bilstm has no setting --layers")
+}
+
+func TestTooManyLayersAreRefusedBeforeTheWeights(t *testing.T) {
+	from, cache := testenv.TinyCheckpoint(t), t.TempDir()
+	var examples []Example
+	for _, e := range letters(60, 1) { // with labels that the start is not scored on
+		examples = append(examples, Example{Text: e.Text, Label: e.Label + " too"})
+	}
+	_, err := Train(t.Context(), filepath.Join(t.TempDir(), "a.model"), Training{From: from, Examples: examples, Layers: 3}, WithCache(cache))
+	if fails(t, err, "only 2 layers"); len(must(os.ReadDir(cache))) > 0 {
+		t.Error("the model was loaded")
 	}
 }

@@ -1,6 +1,7 @@
 package sentiglot
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"math"
@@ -132,4 +133,31 @@ func TestStudentsAnswerAsTheirTeacher(t *testing.T) {
 			t.Errorf("%s has the encoder %v", student, b)
 		}
 	}
+}
+
+func TestRepeatsDoNotShortenAStudentsTraining(t *testing.T) {
+	start, _ := learn(t, Training{Recipe: "head", From: testenv.TinyCheckpoint(t), Examples: letters(300, 1), Dev: letters(60, 2)})
+	path := filepath.Join(t.TempDir(), "student.model")
+	// Whether it learns in so few steps is not the question, so it is stopped at its first.
+	var steps []int
+	for _, copies := range []int{1, 100} {
+		ctx, stop := context.WithCancel(t.Context())
+		_, _ = Distill(ctx, path, Distillation{Teacher: start, Student: "encoder", Texts: slices.Repeat(textsOf(letters(1200, 3)), copies), Progress: func(p Progress) {
+			if p.Part == "model" && ctx.Err() == nil {
+				steps = append(steps, p.Steps)
+				stop()
+			}
+		}})
+		stop()
+	}
+	if len(steps) != 2 || steps[0] != steps[1] {
+		t.Errorf("the trainings have %v steps", steps)
+	}
+}
+
+func TestAThinClassIsNoticedAfterATextWithNoAnswer(t *testing.T) {
+	m := open(t, testenv.TinyCheckpoint(t))
+	texts := []string{"\u200b", "a"}
+	_, err := taught(m.labels, texts, must(m.Predict(t.Context(), texts)))
+	fails(t, err, "more varied")
 }
