@@ -1,11 +1,14 @@
 package sentiglot
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -100,6 +103,50 @@ func answerOrRefuse(t *testing.T, file []byte) error {
 		}
 	}
 	return err
+}
+
+// replace changes the first match of a pattern, which must have one.
+func replace(t *testing.T, text *string, pattern, with string) {
+	at := regexp.MustCompile(pattern).FindStringIndex(*text)
+	if at == nil {
+		t.Fatalf("no %s in %s", pattern, *text)
+	}
+	*text = (*text)[:at[0]] + with + (*text)[at[1]:]
+}
+
+// add gives the file one more tensor of bytes.
+func (p *parts) add(name, data string) {
+	p.tensors = fmt.Sprintf(`%s,%q:{"dtype":"U8","shape":[%d],"data_offsets":[%d,0]}}`, strings.TrimSuffix(p.tensors, "}"), name, len(data), len(p.body))
+	p.body = append(slices.Clip(p.body), data...)
+}
+
+func TestImpossibleFilesWithValidChecksums(t *testing.T) {
+	for _, c := range []struct {
+		file, want string
+		change     func(p *parts)
+	}{
+		{"head", "impossible", func(p *parts) { replace(t, &p.header, `"temperature":0.25`, `"temperature":3e38,"shift":[2,2,0]`) }},
+		{"finetune", "disagrees with its shape", func(p *parts) {
+			replace(t, &p.config, `"max_position_embeddings": ?\d+`, `"max_position_embeddings":16000000`)
+			replace(t, &p.tensors, `"embedding.position":{"dtype":"F32","shape":\[\d+`, `"embedding.position":{"dtype":"F64","shape":[16000000`)
+		}},
+		{"finetune", "outside its folder", func(p *parts) {
+			replace(t, &p.header, `"finetune"`, `"head"`)
+			p.add("file:modules.json", `[{"type":"Transformer"},{"type":"Pooling","path":"../out"}]`)
+			p.add("file:../out/config.json", `{"pooling_mode":"mean"}`)
+		}},
+		{"ngram-hidden", "do not fit", func(p *parts) {
+			const units = 20_000
+			p.add("table", strings.Repeat("\x00", units))
+			p.add("bias", strings.Repeat("\x00", 4*units))
+			p.add("out", strings.Repeat("\x00", 4*3*(units+1)))
+		}},
+		{"svm", "do not fit", func(p *parts) { p.body = bytes.Replace(p.body, []byte(" >4\n"), []byte(" >2\n"), 1) }},
+	} {
+		p := takeApart("testdata/format1/" + c.file + ".model")
+		c.change(&p)
+		fails(t, answerOrRefuse(t, p.sealed()), c.want)
+	}
 }
 
 func FuzzOpen(f *testing.F) {

@@ -79,11 +79,13 @@ func readHeader(f *weights.File) (h Header, err error) {
 	err = json.Unmarshal([]byte(text), &h)
 	_, unknown := prepare.Parse(h.Preparation)
 	known := unknown == nil && (slices.Contains([]string{Finetune, LoRA, Head}, h.Recipe) || wholes[h.Recipe] != nil)
+	const most = 1e6 // far above what training gives, and low enough that no logit overflows
+	extreme := h.Temperature > most || slices.ContainsFunc(h.Shift, func(x float32) bool { return max(x, -x) > most })
 	switch {
 	case h.Format > Format, err == nil && h.Format > 0 && !known:
 		return h, fmt.Errorf("%s was written by a newer sentiglot; upgrade to open it", f.Name)
-	case err != nil || h.Format < 1 || len(h.Labels) < 2 || h.Window < 0 || h.Shift != nil && len(h.Shift) != len(h.Labels) || !(h.Temperature > 0):
-		return h, fmt.Errorf("%s is %w: its header is incomplete", f.Name, weights.ErrDamaged)
+	case err != nil || h.Format < 1 || len(h.Labels) < 2 || h.Window < 0 || h.Shift != nil && len(h.Shift) != len(h.Labels) || !(h.Temperature > 0) || extreme:
+		return h, fmt.Errorf("%s is %w: its header is incomplete or impossible", f.Name, weights.ErrDamaged)
 	}
 	return h, nil
 }

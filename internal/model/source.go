@@ -71,9 +71,17 @@ func findSource(ctx context.Context, name string, o Options) (*source, error) {
 	return s, nil
 }
 
-func (s *source) path(ctx context.Context, name string) (string, error) {
+// inside refuses a name that would lead reading, or an export, out of the model's folder.
+func inside(name string) error {
 	if !filepath.IsLocal(name) {
-		return "", fmt.Errorf("the model names a file outside its folder: %s", name)
+		return fmt.Errorf("the model names a file outside its folder: %s", name)
+	}
+	return nil
+}
+
+func (s *source) path(ctx context.Context, name string) (string, error) {
+	if err := inside(name); err != nil {
+		return "", err
 	}
 	if s.snapshot != nil {
 		return s.snapshot.File(ctx, name)
@@ -84,7 +92,9 @@ func (s *source) path(ctx context.Context, name string) (string, error) {
 // read returns one of the encoder's small files. A missing one is fs.ErrNotExist.
 func (s *source) read(ctx context.Context, name string) ([]byte, error) {
 	if s.file != nil {
-		if t := s.file.Tensors[filePrefix+name]; t != nil {
+		if err := inside(name); err != nil {
+			return nil, err
+		} else if t := s.file.Tensors[filePrefix+name]; t != nil {
 			return t.Bytes()
 		}
 		return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)

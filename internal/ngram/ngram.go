@@ -99,8 +99,9 @@ func Load(f *weights.File, classes int) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	const widest = 1024 // that training gives; a scorer takes 32 kB for each value of a row
 	m.Buckets = len(m.table) / m.quads()
-	if m.Buckets == 0 || len(m.known) == 0 || len(scale) != 1 || len(m.bias) != m.width() || m.out != nil && len(m.out) != classes*(m.Hidden+1) {
+	if m.Buckets == 0 || m.width() > widest || len(m.known) == 0 || len(scale) != 1 || len(m.bias) != m.width() || m.out != nil && len(m.out) != classes*(m.Hidden+1) {
 		return nil, fmt.Errorf("%s is %w: its tensors do not fit together", f.Name, weights.ErrDamaged)
 	}
 	m.scale = scale[0]

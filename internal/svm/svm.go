@@ -158,15 +158,16 @@ func Load(f *weights.File, classes int, stemmer string) (*Model, error) {
 		return nil, err
 	}
 	words := strings.Split(string(text), "\n")
-	if terms := len(words) + len(pairs)/2; len(m.delta) != terms || len(m.planes) != 2*terms+2 || len(m.counts) != bins*classes || classes > 3 {
-		return nil, fmt.Errorf("%s is %w: its tensors do not fit together", f.Name, weights.ErrDamaged)
-	}
 	m.words, m.pairs = make(map[string]uint32, len(words)), make(map[[2]uint32]uint32, len(pairs)/2)
 	for term, word := range words {
 		m.words[word] = uint32(term)
 	}
 	for i := range len(pairs) / 2 {
 		m.pairs[[2]uint32(pairs[2*i:])] = uint32(len(words) + i)
+	}
+	terms := len(words) + len(pairs)/2
+	if len(m.words)+len(m.pairs) != terms || len(m.delta) != terms || len(m.planes) != 2*terms+2 || len(m.counts) != bins*classes || classes > 3 {
+		return nil, fmt.Errorf("%s is %w: its tensors do not fit together", f.Name, weights.ErrDamaged)
 	}
 	return m, nil
 }

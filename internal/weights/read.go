@@ -112,13 +112,15 @@ func New(name string, r io.ReaderAt, size int64) (*File, error) {
 
 func (t *Tensor) consistent() bool {
 	size, known := typeSizes[t.Type]
+	size = max(size, 1) // Of a type that we do not read, it counts values, which take a bit at least.
 	for _, n := range t.Shape {
 		if n < 0 || n > 0 && size > math.MaxInt64/int64(n) {
 			return false
 		}
 		size *= int64(n)
 	}
-	return 0 <= t.Offsets[0] && t.Offsets[0] <= t.Offsets[1] && (!known || size == t.Offsets[1]-t.Offsets[0])
+	stored := t.Offsets[1] - t.Offsets[0]
+	return 0 <= t.Offsets[0] && t.Offsets[0] <= t.Offsets[1] && (known && size == stored || !known && size/8 <= stored)
 }
 
 // ErrDamaged marks a file that is not what it should be.

@@ -128,7 +128,7 @@ func (c *Config) check() error {
 	case c.Decoder:
 		return unsupported("a decoder")
 	case min(c.Words, c.Width, c.Inner, c.Layers, c.Heads, c.Kinds+1, c.Window(), int(c.padding())+2) < 1,
-		max(c.Words, c.Width, c.Inner, c.Positions, c.Kinds, c.LabelCount) > most, c.Layers > 1000, c.Width%c.Heads != 0,
+		max(c.Words, c.Width, c.Inner, c.Positions, c.Kinds) > most, c.Layers > 1000, c.LabelCount > 1<<16, c.Width%c.Heads != 0,
 		max(c.Dropout, c.AttentionDropout, c.HeadDropout) >= 1, min(c.Dropout, c.AttentionDropout, c.Epsilon) < 0:
 		return errors.New("config.json is damaged: its sizes are missing or impossible")
 	}
