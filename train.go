@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -133,7 +132,6 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 		return nil, err
 	}
 	defer folder.Close()
-	atomicfile.Sweep(path)
 
 	m, err := t.start(ctx, how, o.Options)
 	if err != nil {
@@ -197,7 +195,7 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 		failure = fmt.Errorf("%w; its last good state is in %s\ntrain again with a lower rate, such as --lr %.1g", err, path, min(job.Rate/10, defaults.Rate))
 	} else if class := onlyAnswer(outcome.Scores); class != "" {
 		outcome.Close()
-		os.RemoveAll(states)
+		folder.Remove(states)
 		remedy := "a lower --lr, more --epochs or more rows"
 		if job.Epochs == 0 {
 			remedy = "more rows"
@@ -213,7 +211,7 @@ func Train(ctx context.Context, path string, t Training, opts ...Option) (*Repor
 		return nil, fmt.Errorf("%w\nthe training is not lost: make room, and repeat the command", err)
 	}
 	if outcome.Close(); failure != nil {
-		os.RemoveAll(states)
+		folder.Remove(states)
 		return nil, failure
 	}
 	folder.Clear()

@@ -97,6 +97,7 @@ func (e *Experiment) modelPath(key string) string {
 }
 
 func (e *Experiment) runCells(ctx context.Context) {
+	defer e.dropSpentModels()
 	runs, uses := e.pending(), map[string]int{}
 	for _, r := range runs {
 		for _, key := range r.models {
@@ -122,6 +123,24 @@ func (e *Experiment) runCells(ctx context.Context) {
 			if uses[key]--; uses[key] == 0 {
 				os.Remove(e.modelPath(key))
 			}
+		}
+	}
+}
+
+// dropSpentModels removes what a kill left of models whose runs are all done.
+func (e *Experiment) dropSpentModels() {
+	needed := map[string]bool{}
+	for _, c := range e.cells {
+		for _, r := range c.runs {
+			for _, key := range r.models {
+				needed[key] = needed[key] || r.answers == nil
+			}
+		}
+	}
+	for key := range needed {
+		if !needed[key] {
+			os.Remove(e.modelPath(key))
+			os.RemoveAll(e.modelPath(key) + ".resume")
 		}
 	}
 }

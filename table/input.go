@@ -265,6 +265,7 @@ func (in *input) randomAccess(data io.Reader, whole io.ReaderAt) (*io.SectionRea
 	if err != nil {
 		return nil, err
 	}
+	os.Remove(file.Name()) // now, where the system allows it, so that a killed run leaves nothing
 	in.onClose(func() { file.Close(); os.Remove(file.Name()) })
 	for size := int64(0); ; {
 		n, err := io.CopyN(file, data, 16<<20)

@@ -39,13 +39,20 @@ func (s *Space) Save(ctx context.Context, path string) error {
 	} else {
 		err = write(s, ctx, file)
 	}
-	if err == nil && s.pieces != nil {
-		err = atomicfile.Write(path+modelEnding, func(w io.Writer) error { _, err := w.Write(s.pieceModel); return err })
+	if err != nil {
+		return err
+	} else if s.pieces == nil {
+		return file.Commit()
 	}
+	model, err := atomicfile.Create(path + modelEnding)
 	if err != nil {
 		return err
 	}
-	return file.Commit()
+	defer model.Discard()
+	if _, err := model.Write(s.pieceModel); err != nil {
+		return err
+	}
+	return atomicfile.CommitAll(model, file)
 }
 
 // CheckName returns the error that Save would give for the path's ending, so

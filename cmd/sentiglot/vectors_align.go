@@ -142,7 +142,7 @@ func (f *alignFlags) run(ctx context.Context, paths []string) (err error) {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if err := errors.Join(files[0].Commit(), files[1].Commit()); err != nil {
+	if err := atomicfile.CommitAll(files[:]...); err != nil {
 		return err
 	}
 	if failure != nil {

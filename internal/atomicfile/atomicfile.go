@@ -13,18 +13,22 @@ import (
 	"strings"
 )
 
+const partialMark, draftEnding = ".partial-", ".draft"
+
 // A File collects what will replace its target on Commit.
 type File struct {
 	file   *os.File
 	target string
 	direct bool // the target is a device or a pipe, which cannot be replaced
 	ended  bool
+	// release lets Sweep remove the file, which it otherwise takes to be in use.
+	release func()
 	// written counts the bytes since the disk was last set to work.
 	written int
 }
 
 // Create starts a file that will replace path, or the file that path links to.
-// Defer Discard, and call Commit once everything is written.
+// Defer Discard, and call Commit once everything is written. It begins with Sweep.
 func Create(path string) (*File, error) {
 	old, err := os.Stat(path)
 	exists := err == nil
@@ -35,15 +39,22 @@ func Create(path string) (*File, error) {
 		}
 		return &File{file: file, target: path, direct: true}, nil
 	}
-	target := resolve(path)
-	file, err := os.OpenFile(partialPrefix(target)+rand.Text()[:8], os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return nil, writeError(path, err)
+	Sweep(path)
+	for target := resolve(path); ; {
+		file, err := os.OpenFile(partialPrefix(target)+rand.Text()[:8], os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err != nil {
+			return nil, writeError(path, err)
+		}
+		f := &File{file: file, target: target, release: hold(file)}
+		if isGone(file.Name()) { // Another program swept it before it was held.
+			f.Discard()
+			continue
+		}
+		if exists {
+			_ = file.Chmod(old.Mode().Perm()) // some file systems have no permissions to keep
+		}
+		return f, nil
 	}
-	if exists {
-		_ = file.Chmod(old.Mode().Perm()) // some file systems have no permissions to keep
-	}
-	return &File{file: file, target: target}, nil
 }
 
 // Write replaces path with what write produces, unless write fails.
@@ -59,16 +70,57 @@ func Write(path string, write func(io.Writer) error) error {
 	return f.Commit()
 }
 
+// WriteFolder makes a folder at path, where there may be an empty one, from what
+// fill puts in draft.
+func WriteFolder(path string, fill func(draft string) error) error {
+	path = resolve(filepath.Clean(path))
+	// A folder cannot be held on every system, so an empty file stands for it.
+	marker, err := Create(path + ".folder")
+	if err != nil {
+		return writeError(path, errors.Unwrap(err))
+	}
+	defer marker.Discard()
+	draft := marker.file.Name() + draftEnding
+	if err := os.Mkdir(draft, 0o777); err != nil {
+		return writeError(path, err)
+	}
+	defer os.RemoveAll(draft)
+	if err := fill(draft); err != nil {
+		return err
+	}
+	os.Remove(path)
+	return writeError(path, os.Rename(draft, path))
+}
+
 // Sweep removes what killed programs left of their attempts to write path.
-// The caller must know that none is writing it now.
 func Sweep(path string) {
 	dir, prefix := filepath.Split(partialPrefix(resolve(path)))
-	entries, _ := os.ReadDir(cmp.Or(dir, "."))
+	sweep(cmp.Or(dir, "."), func(name string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// SweepFolder is Sweep for every path in a folder that has the extension.
+func SweepFolder(dir, extension string) {
+	sweep(dir, func(name string) bool { return name[0] == '.' && strings.Contains(name, extension+partialMark) })
+}
+
+func sweep(dir string, isPartial func(name string) bool) {
+	entries, _ := os.ReadDir(dir) // in order, so a marker comes before its draft
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), prefix) {
-			os.Remove(filepath.Join(dir, entry.Name()))
+		if !isPartial(entry.Name()) {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
+		if entry.Type().IsRegular() {
+			removeUnlessHeld(path)
+		} else if marker, isDraft := strings.CutSuffix(path, draftEnding); isDraft && isGone(marker) {
+			os.RemoveAll(path)
 		}
 	}
+}
+
+func isGone(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // Write implements io.Writer, without buffering.
@@ -91,15 +143,34 @@ func (f *File) WriteAt(p []byte, offset int64) (int, error) {
 // Commit puts the file in place. If the target cannot be replaced, as when a
 // spreadsheet has it open on Windows, the file is kept under a name that the
 // error gives.
-func (f *File) Commit() error {
-	if f.direct {
-		f.ended = true
-		return writeError(f.target, f.file.Close())
+func (f *File) Commit() error { return CommitAll(f) }
+
+// CommitAll commits files that are of use only together. A kill may leave some
+// of them absent, but never a new one beside an old one.
+func CommitAll(files ...*File) (err error) {
+	for _, f := range files {
+		if !f.direct {
+			err = f.file.Sync()
+		}
+		if err := cmp.Or(err, f.file.Close()); err != nil {
+			return writeError(f.target, err)
+		}
 	}
-	if err := cmp.Or(f.file.Sync(), f.file.Close()); err != nil {
-		return writeError(f.target, err)
+	for _, f := range files[1:] {
+		if !f.direct {
+			os.Remove(f.target)
+		}
 	}
-	f.ended = true
+	for _, f := range files {
+		if f.ended = true; !f.direct {
+			err = errors.Join(err, f.rename())
+		}
+	}
+	return err
+}
+
+func (f *File) rename() error {
+	defer f.release()
 	partial := f.file.Name()
 	err := os.Rename(partial, f.target)
 	if err == nil {
@@ -123,6 +194,7 @@ func (f *File) Discard() {
 	f.file.Close()
 	if !f.direct {
 		os.Remove(f.file.Name())
+		f.release()
 	}
 }
 
@@ -135,7 +207,7 @@ func resolve(path string) string {
 
 func partialPrefix(target string) string {
 	dir, name := filepath.Split(target)
-	return dir + "." + name + ".partial-"
+	return dir + "." + name + partialMark
 }
 
 // writeError names the target in place of the temporary file.

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func check(t *testing.T, err error) {
@@ -42,10 +44,25 @@ func TestWholeOrNotAtAll(t *testing.T) {
 
 	killed, err := Create(path)
 	check(t, err)
+	check(t, Write(path, writing("new", nil)))
+	wantFile(t, path, "new", 2) // for it is still being written
 	killed.file.Close()
-	wantFile(t, path, "old", 2)
-	Sweep(path)
-	wantFile(t, path, "old", 1)
+	killed.release()
+	check(t, Write(path, writing("newer", nil)))
+	wantFile(t, path, "newer", 1)
+}
+
+func TestWritersAtOnceDoNotSweepEachOther(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows refuses renames onto one file at once")
+	}
+	path := filepath.Join(t.TempDir(), "a.csv")
+	var writers errgroup.Group
+	for range 50 {
+		writers.Go(func() error { return Write(path, writing("same", nil)) })
+	}
+	check(t, writers.Wait())
+	wantFile(t, path, "same", 1)
 }
 
 func TestLinksAndPermissionsAreKept(t *testing.T) {

@@ -101,8 +101,9 @@ func open(path string, key Key) (*Block, error) {
 	return &Block{mapping[block.Offsets[0]:block.Offsets[1]], mapping}, nil
 }
 
-// prune removes the entries whose sources are gone.
+// prune removes the entries whose sources are gone, and those that a kill cut short.
 func prune(folder string) {
+	atomicfile.SweepFolder(folder, extension)
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())

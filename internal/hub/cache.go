@@ -3,7 +3,6 @@ package hub
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +15,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/sentiglot/sentiglot/internal/atomicfile"
 )
 
 // A repoCache is one repository's part of the cache:
@@ -111,9 +112,7 @@ func (c repoCache) setCommit(revision, commit string) error {
 	if err := os.MkdirAll(c.file(commit, ""), 0o777); err != nil {
 		return diskError(err)
 	}
-	return diskError(replace(c.path("refs", revision), func(temp string) error {
-		return os.WriteFile(temp, []byte(commit), 0o666)
-	}))
+	return diskError(replace(c.path("refs", revision), strings.NewReader(commit)))
 }
 
 // markAbsent may fail, as in a read-only cache. That costs only a request.
@@ -140,47 +139,39 @@ func lockFile(ctx context.Context, path string) (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, nil
 }
 
-// replace has create make a file under another name, then moves it to path, so
-// that no reader sees it half made.
-func replace(path string, create func(temp string) error) error {
+// replace writes a file so that no reader sees it half made.
+func replace(path string, content io.Reader) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	temp := path + "." + rand.Text()[:8] + ".tmp"
-	defer os.Remove(temp)
-	if err := create(temp); err != nil {
-		return err
-	}
-	return os.Rename(temp, path)
+	return atomicfile.Write(path, func(w io.Writer) error { _, err := io.Copy(w, content); return err })
 }
 
-// link makes path lead to blob. Without symbolic links it moves a fresh blob,
-// and copies one that other snapshots may use.
+// link makes path, which is missing or damaged, lead to blob. A fresh blob is
+// still under its download's name. Without symbolic links it moves a fresh blob
+// to path, and copies one that other snapshots may use.
 func link(blob, path string, fresh bool) error {
-	return replace(path, func(temp string) error {
-		target, err := filepath.Rel(filepath.Dir(path), blob)
-		if err == nil && !envFlag("HF_HUB_DISABLE_SYMLINKS") && os.Symlink(target, temp) == nil {
-			return nil
-		}
-		if fresh {
-			return os.Rename(blob, temp)
-		}
-		return copyFile(blob, temp)
-	})
-}
-
-func copyFile(from, to string) error {
-	src, err := os.Open(from)
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	if os.Remove(path); fresh {
+		os.Remove(blob)
+	}
+	target, err := filepath.Rel(filepath.Dir(path), blob)
+	switch linked := err == nil && !envFlag("HF_HUB_DISABLE_SYMLINKS") && os.Symlink(target, path) == nil; {
+	case linked && fresh:
+		return os.Rename(blob+incomplete, blob)
+	case linked:
+		return nil
+	case fresh:
+		return os.Rename(blob+incomplete, path)
+	}
+	content, err := os.Open(blob)
 	if err != nil {
 		return err
 	}
-	defer src.Close()
-	dst, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(dst, src)
-	return cmp.Or(err, dst.Close())
+	defer content.Close()
+	return replace(path, content)
 }
 
 // diskError adds the remedy to a failure to write the hub's cache.

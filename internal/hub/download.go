@@ -16,7 +16,10 @@ import (
 	"time"
 )
 
-// download fetches a file to blob, whose lock the caller holds. What has
+// incomplete ends the name of a download until it is put in place.
+const incomplete = ".incomplete"
+
+// download fetches a file to blob+incomplete, under the caller's lock. What has
 // arrived stays on disk after a failure, for the next run to continue.
 func (s *Snapshot) download(ctx context.Context, name string, info fileInfo, blob string) error {
 	req, err := s.remote.request(http.MethodGet, s.Commit, name)
@@ -26,7 +29,7 @@ func (s *Snapshot) download(ctx context.Context, name string, info fileInfo, blo
 	if err := os.MkdirAll(filepath.Dir(blob), 0o777); err != nil {
 		return diskError(err)
 	}
-	t := transfer{req: req, path: blob + ".incomplete", total: info.size, report: func(done, total int64) {
+	t := transfer{req: req, path: blob + incomplete, total: info.size, report: func(done, total int64) {
 		if s.progress != nil {
 			s.progress(name, done, total)
 		}
@@ -38,7 +41,7 @@ func (s *Snapshot) download(ctx context.Context, name string, info fileInfo, blo
 		}
 		if hasHash(t.path, info.hash) {
 			t.report(t.done, t.done)
-			return diskError(os.Rename(t.path, blob))
+			return nil
 		}
 		if err := os.Remove(t.path); err != nil {
 			return diskError(err)

@@ -203,30 +203,22 @@ func (m *Model) addHeadModule(files map[string][]byte) error {
 
 // writeFolder makes a folder appear whole or not at all.
 func writeFolder(folder string, files map[string][]byte, tensors map[string][]weights.Entry) error {
-	parent, err := os.MkdirTemp(filepath.Dir(folder), "."+filepath.Base(folder))
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(parent)
-	draft := filepath.Join(parent, "draft")
-	write := func(name string, contents func(io.Writer) error) {
-		at := filepath.Join(draft, filepath.FromSlash(name))
-		if err == nil {
-			err = os.MkdirAll(filepath.Dir(at), 0o777)
+	return atomicfile.WriteFolder(folder, func(draft string) (err error) {
+		write := func(name string, contents func(io.Writer) error) {
+			at := filepath.Join(draft, filepath.FromSlash(name))
+			if err == nil {
+				err = os.MkdirAll(filepath.Dir(at), 0o777)
+			}
+			if err == nil {
+				err = atomicfile.Write(at, contents)
+			}
 		}
-		if err == nil {
-			err = atomicfile.Write(at, contents)
+		for name, data := range files {
+			write(name, weights.Raw(name, data).Write)
 		}
-	}
-	for name, data := range files {
-		write(name, weights.Raw(name, data).Write)
-	}
-	for module, entries := range tensors {
-		write(path.Join(module, weightsFile), func(w io.Writer) error { return weights.Write(w, map[string]string{"format": "pt"}, entries) })
-	}
-	if err != nil {
+		for module, entries := range tensors {
+			write(path.Join(module, weightsFile), func(w io.Writer) error { return weights.Write(w, map[string]string{"format": "pt"}, entries) })
+		}
 		return err
-	}
-	os.Remove(folder) // if it is there, it is empty
-	return os.Rename(draft, folder)
+	})
 }

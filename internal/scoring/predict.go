@@ -44,7 +44,6 @@ func PredictFile(ctx context.Context, model Classifier, in *Input, path string, 
 		if j, err = openJournal(path, model.Fingerprint(), resume, notify); err != nil {
 			return err
 		}
-		atomicfile.Sweep(path)
 		defer func() {
 			if saved := j.close(err == nil); saved > 0 && !errors.Is(err, errChanged) {
 				err = fmt.Errorf("%w; the first %d rows are saved, and --resume continues from there", err, saved)

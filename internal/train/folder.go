@@ -35,6 +35,7 @@ func OpenFolder(output string) (*Folder, error) {
 	} else if !ok {
 		return nil, fmt.Errorf("another training is writing %s", output)
 	}
+	os.RemoveAll(f.trash())
 	return f, nil
 }
 
@@ -70,9 +71,19 @@ func (f *Folder) For(j *Job, resume bool, more ...any) (path string, found bool,
 // Clear removes every run's states.
 func (f *Folder) Clear() {
 	for _, name := range f.runs() {
-		os.RemoveAll(filepath.Join(f.root, name))
+		f.Remove(filepath.Join(f.root, name))
 	}
 }
+
+// Remove removes the folder that For gave, if any. It first moves it aside, so
+// that a kill cannot leave a run with only some of its states.
+func (f *Folder) Remove(path string) {
+	_ = os.Rename(path, f.trash()) // failing that, it goes from where it is
+	os.RemoveAll(f.trash())
+	os.RemoveAll(path)
+}
+
+func (f *Folder) trash() string { return filepath.Join(f.root, "trash") }
 
 // Close gives the folder up, and removes it if it holds nothing.
 func (f *Folder) Close() {

@@ -1,0 +1,34 @@
+//go:build unix
+
+package atomicfile
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// hold locks a file until release, even if it is closed before, or until the
+// program ends. On a drive with no locks it does nothing.
+func hold(file *os.File) (release func()) {
+	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return func() {}
+	}
+	for errors.Is(unix.Flock(fd, unix.LOCK_EX), unix.EINTR) {
+		continue
+	}
+	return func() { unix.Close(fd) }
+}
+
+func removeUnlessHeld(path string) {
+	file, err := os.Open(path)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	if !errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK) {
+		os.Remove(path)
+	}
+}
