@@ -67,7 +67,7 @@ func (f *experimentFlags) run(cmd *cobra.Command, args []string) error {
 	if f.print {
 		text, err := experiment.Plan(args[0])
 		if err == nil {
-			_, err = io.WriteString(stdout(), text)
+			_, err = io.WriteString(stdout(), strings.TrimSuffix(text, "\n")+"\n") // A terminal is sent only whole lines.
 		}
 		return err
 	} else if f.Data == "" || f.Output == "" && !f.dryRun {

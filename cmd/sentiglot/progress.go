@@ -22,6 +22,7 @@ func setStatus(line string) {
 	if line == "" && statusLine.width == 0 {
 		return
 	}
+	line = text.Snip(line, terminalWidth(os.Stderr)-1, "")
 	// Spaces clear the line on consoles that know no escape sequences.
 	fmt.Fprint(os.Stderr, "\r", strings.Repeat(" ", statusLine.width), "\r", line)
 	statusLine.width = text.StringWidthWithoutEscSequences(line)
@@ -57,7 +58,7 @@ func newProgress(title, unit string) func(done int, fraction float64) {
 			left := time.Duration(float64(elapsed) * (1 - fraction) / (fraction - firstFraction))
 			line = fmt.Sprintf("[%-*s] %3.0f%%  %s, %s left", cells, strings.Repeat("=", int(fraction*cells)), 100*fraction, line, left.Round(time.Second))
 		}
-		setStatus(text.Snip(oneLine(title)+" "+line, terminalWidth(os.Stderr)-1, ""))
+		setStatus(oneLine(title) + " " + line)
 	}
 }
 
