@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
-
+	"github.com/sentiglot/sentiglot/internal/atomicfile"
 	"github.com/sentiglot/sentiglot/table"
 )
 
@@ -26,7 +24,7 @@ import (
 // payload names the model; each later one is a row's hash and its added cells.
 type journal struct {
 	dir    string
-	lock   *flock.Flock
+	unlock func()
 	file   *os.File
 	strict bool
 	notify func(string)
@@ -46,17 +44,12 @@ var errChanged = errors.New("cannot resume")
 
 func openJournal(output, fingerprint string, strict bool, notify func(string)) (*journal, error) {
 	j := &journal{dir: output + ".resume", strict: strict, notify: notify}
-	if err := os.Mkdir(j.dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("cannot write %s: %w", output, errors.Unwrap(err))
-	}
-	// Some network drives have no locks; there the run goes ahead without one.
-	j.lock = flock.New(filepath.Join(j.dir, "lock"))
-	if locked, err := j.lock.TryLock(); err == nil && !locked {
-		return nil, fmt.Errorf("another sentiglot is writing %s", output)
-	}
 	var err error
+	if j.unlock, err = atomicfile.Lock(j.dir, output); err != nil {
+		return nil, err
+	}
 	if j.file, err = os.OpenFile(filepath.Join(j.dir, "answers"), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
-		j.lock.Close()
+		j.unlock()
 		return nil, err
 	}
 	j.old = bufio.NewReader(j.file)
@@ -180,12 +173,10 @@ func (j *journal) flush() error {
 // close removes the journal if the run is done or it holds nothing, and
 // otherwise returns the number of rows known to be in it.
 func (j *journal) close(done bool) int {
+	defer j.unlock()
 	j.file.Close()
-	j.lock.Close()
 	if done || j.rows == 0 && j.old == nil {
 		os.Remove(j.file.Name())
-		os.Remove(j.lock.Path())
-		os.Remove(j.dir)
 		return 0
 	}
 	return j.rows

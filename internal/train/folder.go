@@ -2,39 +2,33 @@ package train
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 
-	"github.com/gofrs/flock"
+	"github.com/sentiglot/sentiglot/internal/atomicfile"
 )
 
 // A Folder holds the states of unfinished trainings for one output file, each
 // under a digest of its data and settings. So a changed run can neither take up
 // the wrong states nor destroy them.
 type Folder struct {
-	root string
-	lock *flock.Flock
+	root   string
+	unlock func()
 }
 
 var digestName = regexp.MustCompile(`^[0-9a-f]{16}$`)
 
 // OpenFolder claims the folder beside an output file.
 func OpenFolder(output string) (*Folder, error) {
-	f := &Folder{root: output + ".resume"}
-	if err := os.Mkdir(f.root, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+	root := output + ".resume"
+	unlock, err := atomicfile.Lock(root, output)
+	if err != nil {
 		return nil, err
 	}
-	f.lock = flock.New(filepath.Join(f.root, "lock"))
-	if ok, err := f.lock.TryLock(); err != nil {
-		return nil, err
-	} else if !ok {
-		return nil, fmt.Errorf("another training is writing %s", output)
-	}
+	f := &Folder{root, unlock}
 	os.RemoveAll(f.trash())
 	return f, nil
 }
@@ -86,10 +80,4 @@ func (f *Folder) Remove(path string) {
 func (f *Folder) trash() string { return filepath.Join(f.root, "trash") }
 
 // Close gives the folder up, and removes it if it holds nothing.
-func (f *Folder) Close() {
-	_ = f.lock.Unlock()
-	if len(f.runs()) == 0 {
-		os.Remove(f.lock.Path())
-		os.Remove(f.root)
-	}
-}
+func (f *Folder) Close() { f.unlock() }
