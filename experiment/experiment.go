@@ -18,10 +18,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/sentiglot/sentiglot/internal/atomicfile"
 	"github.com/sentiglot/sentiglot/internal/dataset"
 	"github.com/sentiglot/sentiglot/table"
 )
@@ -73,11 +73,11 @@ type Options struct {
 
 // An Experiment is a plan whose data has been read.
 type Experiment struct {
-	Options
-	plan  *plan
-	data  *data
-	files dataset.Options
-	cells []*cell
+	options Options
+	plan    *plan
+	data    *data
+	files   dataset.Options
+	cells   []*cell
 	// matrices are the systems whose matrix is to be made, by table.
 	matrices []*cell
 	ranks    []ranking
@@ -110,7 +110,7 @@ func layOut(ctx context.Context, name, text string, o Options) (_ *Experiment, e
 			*tell = func(string) {}
 		}
 	}
-	e := &Experiment{Options: o, files: dataset.Options{Options: o.Files, TextColumn: o.TextColumn, LabelColumn: o.LabelColumn, Labels: o.Labels}}
+	e := &Experiment{options: o, files: dataset.Options{Options: o.Files, TextColumn: o.TextColumn, LabelColumn: o.LabelColumn, Labels: o.Labels}}
 	if e.plan, err = parsePlan(text); err != nil {
 		return nil, located(name, text, err)
 	}
@@ -161,15 +161,15 @@ func (e *Experiment) choose() error {
 		return func(name string) bool { return strings.EqualFold(name, own) }
 	}
 	for _, c := range slices.Concat(e.cells, e.matrices) {
-		inTable, ofSystem := among("table", e.Tables, is(c.table.Name)), among("system", e.Systems, is(c.system.Name))
-		inRow := c.protocol == matrix || among("row", e.Rows, func(text string) bool {
+		inTable, ofSystem := among("table", e.options.Tables, is(c.table.Name)), among("system", e.options.Systems, is(c.system.Name))
+		inRow := c.protocol == matrix || among("row", e.options.Rows, func(text string) bool {
 			r := parseRow(text)
 			return is(c.target)(r.target) && (r.sources == nil || c.reference || slices.EqualFunc(r.sources, c.sources, strings.EqualFold))
 		})
 		c.selected = inTable && ofSystem && inRow
 	}
 	named := func(system string) bool {
-		return slices.ContainsFunc(e.Systems, func(name string) bool { return is(system)(strings.TrimSpace(name)) })
+		return slices.ContainsFunc(e.options.Systems, func(name string) bool { return is(system)(strings.TrimSpace(name)) })
 	}
 	// A row's reference runs with it, and no other does. Of those that a table shares, all run unless one is named.
 	for _, c := range e.cells {
@@ -180,13 +180,13 @@ func (e *Experiment) choose() error {
 		}
 	}
 	for _, s := range e.plan.Systems {
-		name := spelled(s.Name, e.MaxRows)
-		if name != "" || e.runs(s) && (e.Systems == nil || named(s.Name)) {
-			s.MaxRows, matched["system"+name] = cmp.Or(e.MaxRows[name], s.MaxRows), true
+		name := spelled(s.Name, e.options.MaxRows)
+		if name != "" || e.runs(s) && (e.options.Systems == nil || named(s.Name)) {
+			s.MaxRows, matched["system"+name] = cmp.Or(e.options.MaxRows[name], s.MaxRows), true
 		}
 	}
-	wanted := map[string][]string{"table": e.Tables, "system": slices.Clone(e.Systems), "row": e.Rows}
-	for name := range e.MaxRows {
+	wanted := map[string][]string{"table": e.options.Tables, "system": slices.Clone(e.options.Systems), "row": e.options.Rows}
+	for name := range e.options.MaxRows {
 		if name != "" {
 			wanted["system"] = append(wanted["system"], name)
 		}
@@ -211,15 +211,15 @@ var ErrFailed = errors.New("failed; the report says why")
 // writes that too when the context ends, and the same call goes on from there.
 func (e *Experiment) Run(ctx context.Context) error {
 	for _, folder := range []string{cellsFolder, modelsFolder} {
-		if err := os.MkdirAll(filepath.Join(e.Output, folder), 0o750); err != nil {
+		if err := os.MkdirAll(filepath.Join(e.options.Output, folder), 0o750); err != nil {
 			return err
 		}
 	}
-	lock := flock.New(filepath.Join(e.Output, cellsFolder, "lock"))
-	if ok, err := lock.TryLock(); err == nil && !ok {
-		return fmt.Errorf("another experiment is writing to %s", e.Output)
+	unlock, err := atomicfile.Lock(filepath.Join(e.options.Output, cellsFolder), e.options.Output)
+	if err != nil {
+		return err
 	}
-	defer lock.Close()
+	defer unlock()
 
 	e.runCells(ctx)
 	for _, c := range e.matrices {
@@ -228,7 +228,7 @@ func (e *Experiment) Run(ctx context.Context) error {
 	if err := cmp.Or(e.write(), ctx.Err()); err != nil {
 		return err
 	}
-	_ = os.Remove(filepath.Join(e.Output, modelsFolder)) // if it is empty
+	_ = os.Remove(filepath.Join(e.options.Output, modelsFolder)) // if it is empty
 	if n := len(slices.DeleteFunc(slices.Clone(e.cells), func(c *cell) bool { return c.status != failed || !c.selected })); n > 0 {
 		return fmt.Errorf("%d of the cells %w", n, ErrFailed)
 	}

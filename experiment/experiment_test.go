@@ -220,6 +220,15 @@ func TestAHeadScoresAsItDoesAlone(t *testing.T) {
 			t.Fatalf("row %d differs", i)
 		}
 	}
+
+	adapted, shifted := filepath.Join(t.TempDir(), "b.model"), must(loadModel(t.Context(), path, ""))
+	defer shifted.Close()
+	shifted.Shift = []float32{0, 100, 0}
+	must(0, shifted.Save(t.Context(), adapted))
+	_, rows, err := e.applyHead(t.Context(), e.plan.Systems[0], adapted, r.test)
+	if err != nil || slices.ContainsFunc(rows, func(p []float32) bool { return p[1] < 0.99 }) {
+		t.Errorf("a shift is lost: %v, %v", rows, err)
+	}
 }
 
 func TestVectorsAreMadeAndAligned(t *testing.T) {

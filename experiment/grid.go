@@ -115,7 +115,7 @@ func (e *Experiment) countsGrid(t *tablePlan, g grid) grid {
 			}
 		}
 		for i := range t.Published {
-			if line = append(line, entry{}); r.published != nil && len(r.published) > i {
+			if line = append(line, entry{}); len(r.published) > i {
 				line[len(line)-1].Published = r.published[i]
 			}
 		}

@@ -78,7 +78,7 @@ func (e *Experiment) matrixPath(whole *cell) string {
 		hashItems(h, e.data.corpora[name].rest)
 		hashItems(h, e.data.corpora[name].test)
 	}
-	return filepath.Join(e.Output, cellsFolder, fmt.Sprintf("%x.matrix", h.Sum(nil)[:16]))
+	return filepath.Join(e.options.Output, cellsFolder, fmt.Sprintf("%x.matrix", h.Sum(nil)[:16]))
 }
 
 // recallMatrix adds the cells and rankings of a finished matrix.
@@ -176,7 +176,7 @@ func (e *Experiment) fillMatrix(ctx context.Context, whole *cell) error {
 
 	columns := make([]column, len(sides))
 	var group errgroup.Group
-	group.SetLimit(e.Threads)
+	group.SetLimit(e.options.Threads)
 	for i, target := range sides {
 		columns[i] = column{Experiment: e, whole: whole, path: device.Path, target: target, sources: sources, broken: broken}
 		group.Go(func() error { return columns[i].fill(ctx) })

@@ -35,7 +35,7 @@ type answers struct {
 }
 
 func (e *Experiment) stored(r *run) string {
-	return filepath.Join(e.Output, cellsFolder, r.key+".json")
+	return filepath.Join(e.options.Output, cellsFolder, r.key+".json")
 }
 
 // recall divides a cell's data, and takes what earlier runs left of it.
@@ -93,7 +93,7 @@ func (e *Experiment) pending() (runs []*run) {
 }
 
 func (e *Experiment) modelPath(key string) string {
-	return filepath.Join(e.Output, modelsFolder, key+".model")
+	return filepath.Join(e.options.Output, modelsFolder, key+".model")
 }
 
 func (e *Experiment) runCells(ctx context.Context) {
@@ -108,16 +108,16 @@ func (e *Experiment) runCells(ctx context.Context) {
 	for i, r := range runs {
 		c, title := r.cell, fmt.Sprintf("%d/%d  %s", i+1, len(runs), r.cell)
 		if e.load(r); r.answers == nil && c.status != failed { // Another table may have had the same run.
-			e.Status(title)
+			e.options.Status(title)
 			if err := e.run(ctx, r, title, broken); ctx.Err() != nil {
 				return
 			} else if err != nil {
 				c.fail(err)
-				e.Notify(title + ": failed: " + c.note)
+				e.options.Notify(title + ": failed: " + c.note)
 			}
 		}
 		if e.score(c); c.status == done {
-			e.Notify(fmt.Sprintf("%s: %s %s", title, e.plan.Measures[0], percent(c.scores[e.plan.Measures[0]].mean)))
+			e.options.Notify(fmt.Sprintf("%s: %s %s", title, e.plan.Measures[0], percent(c.scores[e.plan.Measures[0]].mean)))
 		}
 		for _, key := range r.models {
 			if uses[key]--; uses[key] == 0 {
@@ -151,7 +151,7 @@ func (c *cell) String() string {
 
 // run trains each stage's model from the one before, tests the last, and keeps its answers.
 func (e *Experiment) run(ctx context.Context, r *run, title string, broken map[string]error) error {
-	t, options := r.system.training(), []sentiglot.Option{sentiglot.WithThreads(e.Threads)}
+	t, options := r.system.training(), []sentiglot.Option{sentiglot.WithThreads(e.options.Threads)}
 	if vectors := e.plan.Vectors[r.system.Vectors]; vectors != nil {
 		path, err := e.build(ctx, vectors)
 		if err != nil {
@@ -162,7 +162,7 @@ func (e *Experiment) run(ctx context.Context, r *run, title string, broken map[s
 	began := time.Now()
 	t.Seed, t.Progress = r.seed, func(p sentiglot.Progress) {
 		if p.Note == "" {
-			e.Status(fmt.Sprintf("%s: %s, %d of %d", title, p.Part, p.Step, p.Steps))
+			e.options.Status(fmt.Sprintf("%s: %s, %d of %d", title, p.Part, p.Step, p.Steps))
 		}
 	}
 	for i, key := range r.models {

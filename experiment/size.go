@@ -46,7 +46,7 @@ func (e *Experiment) work() (s Size, cost float64) {
 			s.Missing++
 		}
 	}
-	seen, threads := map[any]bool{}, float64(e.Threads)
+	seen, threads := map[any]bool{}, float64(e.options.Threads)
 	first := func(key any) bool {
 		was := seen[key]
 		seen[key] = true

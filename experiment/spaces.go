@@ -99,8 +99,8 @@ func (e *Experiment) find(s *space) {
 		items := e.spaceItems(s)
 		hashItems(h, items)
 		if files = e.spaceFiles(s); files != nil {
-			f := e.Files
-			reading, _ := json.Marshal([]any{e.TextColumn, f.Format, f.Encoding, f.NoHeader, f.HeaderRow, f.Quotes, f.Sheets})
+			f := e.options.Files
+			reading, _ := json.Marshal([]any{e.options.TextColumn, f.Format, f.Encoding, f.NoHeader, f.HeaderRow, f.Quotes, f.Sheets})
 			h.Write(reading)
 			hashItems(h, e.tested(s))
 		} else if s.Text != nil || items == nil {
@@ -168,9 +168,9 @@ func (e *Experiment) spaceItems(s *space) (items []*item) {
 // spacePath is where a space is kept once it is made.
 func (e *Experiment) spacePath(s *space) string {
 	if s.Align == "" && s.training().Method != vectors.BPEGloVe {
-		return filepath.Join(e.Output, "vectors", s.key+".bin") // with the n-grams
+		return filepath.Join(e.options.Output, "vectors", s.key+".bin") // with the n-grams
 	}
-	return filepath.Join(e.Output, "vectors", s.key+".w2v.bin")
+	return filepath.Join(e.options.Output, "vectors", s.key+".w2v.bin")
 }
 
 // verdict returns the failure of an earlier run's alignment. It would fail again, and takes minutes to.
@@ -215,11 +215,11 @@ func (e *Experiment) make(ctx context.Context, s *space, path string) error {
 }
 
 func (e *Experiment) trainSpace(ctx context.Context, s *space) (*vectors.Space, error) {
-	e.Notify("training the vectors " + s.name)
+	e.options.Notify("training the vectors " + s.name)
 	t := s.training()
-	t.Threads, t.TempDir = e.Threads, e.Output
+	t.Threads, t.TempDir = e.options.Threads, e.options.Output
 	t.Progress = func(_ int, fraction float64) {
-		e.Status(fmt.Sprintf("training the vectors %s: %.0f%%", s.name, 100*fraction))
+		e.options.Status(fmt.Sprintf("training the vectors %s: %.0f%%", s.name, 100*fraction))
 	}
 	return vectors.Train(ctx, e.spaceTexts(ctx, s), t)
 }
@@ -278,9 +278,9 @@ func (e *Experiment) alignSpaces(ctx context.Context, s *space) (*vectors.Space,
 		defer side.Close()
 		sides = append(sides, side)
 	}
-	e.Notify("aligning the vectors " + s.name)
-	o := align.Options{Method: align.Method(s.Align), Threads: e.Threads, Progress: func(unit string, count int) {
-		e.Status(fmt.Sprintf("aligning the vectors %s: %d %s", s.name, count, unit))
+	e.options.Notify("aligning the vectors " + s.name)
+	o := align.Options{Method: align.Method(s.Align), Threads: e.options.Threads, Progress: func(unit string, count int) {
+		e.options.Status(fmt.Sprintf("aligning the vectors %s: %d %s", s.name, count, unit))
 	}}
 	for _, file := range e.data.find(s.Dictionary...) {
 		pairs, err := vectors.ReadDictionary(ctx, file)

@@ -40,8 +40,8 @@ func (e *Experiment) identify(ctx context.Context, s *system) {
 		return
 	}
 	if local, ok := strings.CutPrefix(s.Encoder, "./"); ok {
-		s.Encoder = filepath.Join(e.Data, local)
-		if place, _, _ := strings.Cut(local, "@"); !exists(filepath.Join(e.Data, place)) {
+		s.Encoder = filepath.Join(e.options.Data, local)
+		if place, _, _ := strings.Cut(local, "@"); !exists(filepath.Join(e.options.Data, place)) {
 			s.missing = fmt.Errorf("the data has no %s", place)
 			return
 		}
@@ -84,7 +84,7 @@ func exists(path string) bool {
 }
 
 func (e *Experiment) device(t kernel.Type) (s cpu.Settings, err error) {
-	s = cpu.Settings{Type: t, Threads: e.Threads}
+	s = cpu.Settings{Type: t, Threads: e.options.Threads}
 	s.Path, err = kernel.Chosen()
 	return s, err
 }
@@ -115,7 +115,9 @@ func (e *Experiment) encode(ctx context.Context, s *system, items []*item) (kern
 		return kernel.Matrix{}, err
 	}
 	defer m.Close()
-	vectors, err := m.Encode(ctx, device, texts(items), func(done, total int) { e.Status(fmt.Sprintf("%s: encoded %d of %d texts", s.Name, done, total)) })
+	vectors, err := m.Encode(ctx, device, texts(items), func(done, total int) {
+		e.options.Status(fmt.Sprintf("%s: encoded %d of %d texts", s.Name, done, total))
+	})
 	return kernel.Dense(vectors, m.Embed().Outputs), err
 }
 
@@ -124,7 +126,7 @@ func (e *Experiment) probabilities(ctx context.Context, s *system, path string, 
 	if s.Recipe == model.Head {
 		return e.applyHead(ctx, s, path, items)
 	}
-	m, err := sentiglot.Open(ctx, path, sentiglot.WithThreads(e.Threads))
+	m, err := sentiglot.Open(ctx, path, sentiglot.WithThreads(e.options.Threads))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -160,6 +162,9 @@ func (e *Experiment) applyHead(ctx context.Context, s *system, path string, item
 	out := make([]float32, len(items)*net.Outputs)
 	err = scorer.Score(net, &b, out, true)
 	for row := range slices.Chunk(out, net.Outputs) {
+		for class, shift := range m.Shift { // An adapted model keeps it if training changes nothing.
+			row[class] += shift * m.Temperature
+		}
 		nn.Softmax(row, row, m.Temperature)
 		rows = append(rows, row)
 	}

@@ -74,7 +74,7 @@ func (e *Experiment) write() (err error) {
 		"tables.tex":  r.writeLaTeX,
 		"report.html": func(w io.Writer) error { return html.Execute(w, r) },
 	} {
-		err = errors.Join(err, atomicfile.Write(filepath.Join(e.Output, name), write))
+		err = errors.Join(err, atomicfile.Write(filepath.Join(e.options.Output, name), write))
 	}
 	return err
 }
