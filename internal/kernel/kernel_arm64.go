@@ -26,6 +26,31 @@ func roughGELUNEON(dst []float32, src []float32)
 func geluBackwardNEON(grad []float32, src []float32)
 
 //go:noescape
+func aboveNEON(hits []struct {
+	Mask uint32
+	Col  uint16
+	Row  uint16
+}, s []float32, ld int, rowLimit []float32, colLimit []float32) int
+
+//go:noescape
+func leakNEON(x []float32, gate []float32, slope float32)
+
+//go:noescape
+func fetchNEON(table []float32, width int, rows []int32)
+
+//go:noescape
+func gatherNEON(dst []float32, table []float32, rows []int32, weights []float32)
+
+//go:noescape
+func scatterNEON(src []float32, table []float32, rows []int32)
+
+//go:noescape
+func contrastNEON(hidden []float32, grad []float32, table []float32, rows []int32, signs []float32, rate float32)
+
+//go:noescape
+func fitPairNEON(a []float32, b []float32, offset float32, weight float32, rate float32) float32
+
+//go:noescape
 func cellNEON(out []float32, state []float32, gates []float32, before []float32, x []float32, recurrent []float32)
 
 //go:noescape

@@ -17,5 +17,7 @@ func vectorPaths() []*Path {
 	p.softmax, p.roughSoftmax, p.softmaxBackward = softmaxNEON, roughSoftmaxNEON, softmaxBackwardNEON
 	p.cell, p.cellBackward = cellNEON, cellBackwardNEON
 	p.dropout, p.addScaled, p.dot, p.adam = dropoutNEON, addScaledNEON, dotNEON, adamNEON
+	p.above, p.leak = aboveNEON, leakNEON
+	p.words = wordKernels{fetchNEON, gatherNEON, scatterNEON, contrastNEON, fitPairNEON}
 	return []*Path{p}
 }

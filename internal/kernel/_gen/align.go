@@ -3,9 +3,13 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
-// above has an AVX2 form only. It writes a hit for every run of columns, and
+// run is kernel.Run.
+const run = 32
+
+// above has no AVX-512 form. It writes a hit for every run of columns, and
 // moves past it only if its mask is not empty.
 func (v *isa) above() {
 	v.begin("above", "func(hits []struct{ Mask uint32; Col, Row uint16 }, s []float32, ld int, rowLimit, colLimit []float32) int")
@@ -13,9 +17,7 @@ func (v *isa) above() {
 	n, place, mask, cols := GP64(), GP32(), GP32(), length("colLimit")
 	XORQ(n, n)
 	XORL(place, place)
-	// Packing works within halves of a vector, and this puts its result in order.
-	order := v.load(table(func(i int) uint32 { return uint32(i/2 + i%2*4) }))
-	limit, beaten := v.vec(), v.vecs(4)
+	toMask, limit, beaten := v.masker(), v.vec(), v.vecs(run/v.lanes)
 	repeat(length("rowLimit"), func() {
 		VBROADCASTSS(Mem{Base: rowLimit}, limit)
 		v.each(cols, len(beaten), func(at addresser) {
@@ -24,15 +26,11 @@ func (v *isa) above() {
 				VADDPS(at(colLimit, j), limit, b)
 				VCMPPS(U8(less), at(s, j), b, b)
 			}
-			VPACKSSDW(beaten[1], beaten[0], beaten[0])
-			VPACKSSDW(beaten[3], beaten[2], beaten[2])
-			VPACKSSWB(beaten[2], beaten[0], beaten[0])
-			VPERMD(beaten[0], order, beaten[0])
-			VPMOVMSKB(beaten[0], mask)
+			toMask(beaten, mask)
 			hit := Mem{Base: hits, Index: n, Scale: 8}
 			MOVL(mask, hit)
 			MOVL(place, hit.Offset(4))
-			ADDL(U8(len(beaten)*v.lanes), place)
+			ADDL(U8(run), place)
 			NEGL(mask) // carries unless it is zero
 			ADCQ(U8(0), n)
 		})
@@ -45,7 +43,31 @@ func (v *isa) above() {
 	end()
 }
 
-// leak has an AVX2 form only.
+// masker returns code that sets mask to a bit for each lane of a run of comparisons.
+func (v *isa) masker() func(results []vec, mask reg.Register) {
+	if v.arm() {
+		return func(results []vec, mask reg.Register) {
+			for j, r := range results {
+				if VANDPS(table(func(i int) uint32 { return 1 << (j*v.lanes + i%v.lanes) }), r, r); j > 0 {
+					VPADDD(r, results[0], results[0])
+				}
+			}
+			v.reduce(VPADDD, results[0], results[1])
+			VMOVD(results[0], mask)
+		}
+	}
+	// Packing works within halves of a vector, and this puts its result in order.
+	order := v.load(table(func(i int) uint32 { return uint32(i/2 + i%2*4) }))
+	return func(results []vec, mask reg.Register) {
+		VPACKSSDW(results[1], results[0], results[0])
+		VPACKSSDW(results[3], results[2], results[2])
+		VPACKSSWB(results[2], results[0], results[0])
+		VPERMD(results[0], order, results[0])
+		VPMOVMSKB(results[0], mask)
+	}
+}
+
+// leak has no AVX-512 form.
 func (v *isa) leak() {
 	v.begin("leak", "func(x, gate []float32, slope float32)")
 	x, gate, slope, one, factor := base("x"), base("gate"), v.spread("slope"), v.load(float(1)), v.vec()

@@ -17,13 +17,16 @@ const (
 	address, word = "R19", "R20"
 )
 
+// oneLane, times a lane's number, has VPERMILPS copy that lane to the others.
+const oneLane = 0x55
+
 var (
 	general  = strings.Fields("AX CX DX BX SP BP SI DI R8 R9 R10 R11 R12 R13 R14 R15")
 	memory   = regexp.MustCompile(`^(-?\d*)\((\w+)\)(?:\((\w+)\*(\d)\))?$`)
 	constant = regexp.MustCompile(`c\d+<>\+0\(SB\)`)
 	vector   = regexp.MustCompile(`\b[XV](\d+)\b`)
 	branches = map[string]string{"JMP": "B", "JLT": "BLT", "JGT": "BGT", "JGE": "BGE", "JEQ": "BEQ", "JNZ": "BNE"}
-	scalars  = map[string]string{"ADDQ": "ADD", "SUBQ": "SUBS", "SHLQ": "LSL", "SHRQ": "LSR", "XORQ": "EOR"}
+	scalars  = map[string]string{"ADDQ": "ADD", "SUBQ": "SUBS", "SHLQ": "LSL", "SHRQ": "LSR", "XORQ": "EOR", "IMULQ": "MUL", "ADDL": "ADDW", "ORL": "ORRW", "XORL": "EORW"}
 )
 
 // encodings holds the vector instructions, most of which Go's assembler lacks.
@@ -32,6 +35,7 @@ var encodings = map[string]uint32{
 	"FMLA": 0x4e20cc00, "FMLS": 0x4ea0cc00, "FSQRT": 0x6ea1f800, "FNEG": 0x6ea0f800, "SCVTF": 0x4e21d800, "FCVTNS": 0x4e21a800,
 	"AND": 0x4e201c00, "BIC": 0x4e601c00, "ORR": 0x4ea01c00, "EOR": 0x6e201c00, "ADD": 0x4ea08400, "SUB": 0x6ea08400, "MUL": 0x4ea09c00,
 	"TBL": 0x4e000000, "REV64": 0x4ea00800, "EXT8": 0x6e004000, "ZIP1": 0x4e803800, "ZIP2": 0x4e807800, "ZIP1.2D": 0x4ec03800, "ZIP2.2D": 0x4ec07800,
+	"FADDP": 0x6e20d400, "FCMGT": 0x6ea0e400, "CMLT0": 0x4ea0a800, "BSL": 0x6e601c00,
 	"SQXTN": 0x0e614800, "SQXTN2": 0x4e614800, "SQXTUN": 0x2e212800, "SQXTUN2": 0x6e212800,
 }
 
@@ -39,7 +43,7 @@ var encodings = map[string]uint32{
 var twins = map[string]string{
 	"VADDPS": "FADD", "VSUBPS": "FSUB", "VMULPS": "FMUL", "VDIVPS": "FDIV", "VDIVSS": "FDIV", "VMAXPS": "FMAX", "VMINPS": "FMIN",
 	"VFMADD231PS": "FMLA", "VFNMADD231PS": "FMLS", "VSQRTPS": "FSQRT", "VCVTDQ2PS": "SCVTF", "VCVTPS2DQ": "FCVTNS",
-	"VANDPS": "AND", "VXORPS": "EOR", "VPADDD": "ADD", "VPSUBD": "SUB", "VPMULLD": "MUL", "VPSHUFB": "TBL",
+	"VANDPS": "AND", "VXORPS": "EOR", "VPADDD": "ADD", "VPSUBD": "SUB", "VPMULLD": "MUL", "VPSHUFB": "TBL", "VHADDPS": "FADDP",
 	"VUNPCKLPS": "ZIP1", "VUNPCKHPS": "ZIP2", "VUNPCKLPD": "ZIP1.2D", "VUNPCKHPD": "ZIP2.2D",
 }
 
@@ -142,9 +146,21 @@ func (t *translator) scalar(op string, args []string) {
 	case "MOVQ":
 		if strings.HasSuffix(args[0], ")") {
 			t.emit("MOVD %s, %s", t.place(args[0]), t.value(last))
+		} else if strings.HasSuffix(last, ")") {
+			t.emit("MOVD %s, %s", t.value(args[0]), t.place(last))
 		} else {
 			t.emit("MOVD %s, %s", t.value(args[0]), t.value(last))
 		}
+	case "MOVL":
+		t.emit("MOVW %s, %s", t.value(args[0]), t.place(last))
+	case "MOVLQSX":
+		t.emit("MOVW %s, %s", t.place(args[0]), t.value(last))
+	case "INCL":
+		t.emit("ADDW $1, %s", t.value(last))
+	case "NEGL": // for its carry alone
+		t.emit("CMPW $1, %s", t.value(last))
+	case "ADCQ": // of zero
+		t.emit("ADC ZR, %s", t.value(last))
 	case "LEAQ":
 		t.emit("MOVD $%s, %s", t.place(args[0]), t.value(last))
 	case "CMPQ":
@@ -156,6 +172,8 @@ func (t *translator) scalar(op string, args []string) {
 		t.emit("MUL %s, %s, %s", word, t.value(args[1]), t.value(last))
 	case "CMOVQGT":
 		t.emit("CSEL GT, %s, %s, %[2]s", t.value(args[0]), t.value(last))
+	case "PREFETCHT0":
+		t.emit("PRFM %s, PLDL1KEEP", t.place(last))
 	case "PREFETCHT1":
 		t.emit("PRFM %s, PLDL2KEEP", t.place(last))
 	default:
@@ -199,6 +217,9 @@ func (t *translator) vector(op string, args []string) {
 	first, last := args[0], args[len(args)-1]
 	if op == "VZEROUPPER" {
 		return
+	} else if op == "VMOVD" {
+		t.emit("FMOVS F%d, %s", integer(first), t.value(last))
+		return
 	} else if last[0] != 'X' {
 		t.emit("%s F%d, %s", map[string]string{"VMOVUPS": "FMOVQ", "VMOVSS": "FMOVS", "MOVSS": "FMOVS"}[op], integer(first), t.place(last))
 		return
@@ -224,6 +245,11 @@ func (t *translator) vector(op string, args []string) {
 		t.emit("SCVTFS %s, F%d", t.value(first), d)
 	case "VSQRTSS":
 		t.encode("FSQRT", t.source(first), d)
+	case "VCMPPS": // for "less"
+		t.encode("FCMGT", t.source(args[2]), t.source(args[1]), d)
+	case "VBLENDVPS":
+		t.encode("CMLT0", t.source(first), d)
+		t.encode("BSL", t.source(args[2]), t.source(args[1]), d)
 	case "VANDNPS":
 		t.encode("BIC", t.source(args[1]), t.source(first), d)
 	case "VPSLLD":
@@ -235,6 +261,8 @@ func (t *translator) vector(op string, args []string) {
 	case "VPERMILPS":
 		if n := t.source(args[1]); integer(first) == 0xb1 {
 			t.encode("REV64", n, d)
+		} else if integer(first)%oneLane == 0 {
+			t.emit("VDUP V%d.S[%d], V%d.S4", n, integer(first)/oneLane, d)
 		} else {
 			t.encode(map[int]string{0x4e: "EXT8"}[integer(first)], n, n, d)
 		}

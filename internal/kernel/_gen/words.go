@@ -11,7 +11,7 @@ import (
 // targets is kernel.Targets.
 const targets = 6
 
-// words emits the kernels that train word vectors, for AVX2 alone.
+// words emits the kernels that train word vectors, for AVX2 and NEON.
 func (v *isa) words() {
 	v.fetch()
 	v.gather()
@@ -40,10 +40,10 @@ func eachRow(width reg.Register, body func(row reg.Register)) {
 }
 
 // fetchRow asks for each cache line of a row. A row starts on a line or in the
-// middle of one; if it ends in the middle too, it has an even number of
-// vectors, and then every row starts on a line.
+// middle of one; if it ends in the middle too, it is whole lines long, and
+// then every row starts on a line.
 func (v *isa) fetchRow(row, width reg.Register) {
-	v.each(width, 2, func(at addresser) { PREFETCHT0(at(row, 0)) })
+	v.each(width, 16/v.lanes, func(at addresser) { PREFETCHT0(at(row, 0)) })
 }
 
 func (v *isa) fetch() {
@@ -106,28 +106,44 @@ func (v *isa) contrast() {
 		}
 	})
 
-	// Lane k of x becomes the product with row k, and then its step.
+	// toSteps turns the products in x into their steps.
+	toSteps := func(x vec) {
+		VMULPS(float(math.Log2E), sign, g)
+		VMULPS(g, x, x)
+		VMINPS(float(20*math.Log2E), x, x)
+		VADDPS(float(1), exp2(x), x)
+		VMULPS(rate, sign, sign)
+		VDIVPS(x, sign, x)
+	}
+	signs := func() Mem { return Mem{Base: base("signs"), Index: done, Scale: 4} }
 	for k := 0; k < targets; k += 2 {
 		VHADDPS(sums[k+1], sums[k], sums[k])
 	}
-	VHADDPS(sums[2], sums[0], sums[0])
-	VHADDPS(sums[4], sums[4], sums[4])
-	VPERM2F128(U8(0x21), sums[4], sums[0], x)
-	VBLENDPS(U8(0xf0), sums[4], sums[0], g)
-	VADDPS(g, x, x)
-	signs := Mem{Base: base("signs"), Index: done, Scale: 4}
-	VMOVQ(signs.Offset(16), g.AsX())
-	VMOVUPS(signs, sign.AsX())
-	VINSERTF128(U8(1), g.AsX(), sign, sign)
-	VMULPS(float(math.Log2E), sign, g)
-	VMULPS(g, x, x)
-	VMINPS(float(20*math.Log2E), x, x)
-	VADDPS(float(1), exp2(x), x)
-	VMULPS(rate, sign, sign)
-	VDIVPS(x, sign, x)
-	for k, step := range sums {
-		VMOVUPS(bits(uint32(k)), step)
-		VPERMPS(x, step, step)
+	if v.arm() { // One vector takes rows 0 to 3, and another 2 to 5.
+		VHADDPS(sums[2], sums[0], x)
+		VHADDPS(sums[4], sums[2], h)
+		for part, products := range []vec{x, h} {
+			VMOVUPS(signs().Offset(8*part), sign)
+			toSteps(products)
+			for k := 3 * part; k < 3*part+3; k++ {
+				VPERMILPS(U8((k-2*part)*oneLane), products, sums[k])
+			}
+		}
+	} else { // Lane k of x takes row k.
+		VHADDPS(sums[2], sums[0], sums[0])
+		VHADDPS(sums[4], sums[4], sums[4])
+		VPERM2F128(U8(0x21), sums[4], sums[0], x)
+		VBLENDPS(U8(0xf0), sums[4], sums[0], g)
+		VADDPS(g, x, x)
+		signs := signs()
+		VMOVQ(signs.Offset(16), g.AsX())
+		VMOVUPS(signs, sign.AsX())
+		VINSERTF128(U8(1), g.AsX(), sign, sign)
+		toSteps(x)
+		for k, step := range sums {
+			VMOVUPS(bits(uint32(k)), step)
+			VPERMPS(x, step, step)
+		}
 	}
 
 	// That is a long chain with little in it, so the next group is fetched meanwhile.
@@ -181,7 +197,12 @@ func (v *isa) fitPair() {
 			VMAXPS(lo, step, step)
 			VMULPS(rate, step, step)
 			VMOVUPS(at(squares[k], 0), square)
-			VRSQRTPS(square, x) // 12 bits are ample for the size of a step
+			if v.arm() { // Its estimate has only 8 bits.
+				VSQRTPS(square, x)
+				VDIVPS(x, v.load(float(1)), x)
+			} else {
+				VRSQRTPS(square, x) // 12 bits are ample for the size of a step
+			}
 			VFNMADD213PS(values[k], step, x)
 			VMOVUPS(x, at(row, 0))
 			VFMADD231PS(step, step, square)
