@@ -86,6 +86,22 @@ func (p *Path) ViewColumns(m Matrix) Operand {
 	return Operand{Words: Cast[uint32](m.Data), Lines: m.Cols, path: p, depth: m.Rows, group: m.Stride, step: m.Rows * m.Stride, short: m.Stride - m.Cols}
 }
 
+// CopyRows returns o with the rows of m as its lines, in a float type. It lasts
+// until room, which grows as needed, is used again.
+func (o Operand) CopyRows(room *[]uint32, m Matrix, scratch *Scratch) Operand {
+	o.Words = Grow(room, o.Size())
+	o.SetRows(0, m, scratch)
+	return o
+}
+
+// CopyColumns is CopyRows for the columns of m, as a panelled operand.
+func (p *Path) CopyColumns(t Type, room *[]uint32, m Matrix) Operand {
+	o := p.Panelled(t, m.Cols, m.Rows)
+	o.Words = Grow(room, o.Size())
+	o.SetColumns(0, m)
+	return o
+}
+
 // Size is the number of words that the operand needs.
 func (o *Operand) Size() int { return (o.Lines+o.group-1)/o.group*o.step - o.short }
 

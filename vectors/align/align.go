@@ -7,11 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/sentiglot/sentiglot/internal/kernel"
+	"github.com/sentiglot/sentiglot/internal/nn"
 	"github.com/sentiglot/sentiglot/internal/search"
 	"github.com/sentiglot/sentiglot/vectors"
 )
@@ -169,7 +169,7 @@ func newJob(source, target *vectors.Space, o Options) (*job, error) {
 
 func (j *job) load(s *vectors.Space) (matrix, error) {
 	m := kernel.Dense(s.Matrix(0), s.Dim())
-	if at := slices.IndexFunc(m.Data, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }); at >= 0 {
+	if at := slices.IndexFunc(m.Data, func(v float32) bool { return !nn.Finite(v) }); at >= 0 {
 		return m, fmt.Errorf("the vector of %.40q holds %v, which cannot be aligned", s.Words()[at/m.Cols], m.Data[at])
 	}
 	if !j.Raw {

@@ -27,43 +27,31 @@ func first(m matrix, n int) matrix { return m.RowRange(0, min(n, m.Rows)) }
 
 // A multiplier is one goroutine's memory for products. Each method sets c, which
 // is padded, to add plus a product. Add is empty, c itself, or one repeated row.
+// A is read where it lies, so c must not overlap it.
 type multiplier struct {
 	*kernel.Path
-	words   [2][]uint32
+	right   []uint32
 	scratch kernel.Scratch
 }
 
 // times is a·b.
 func (m *multiplier) times(c, add, a, b matrix) {
-	m.product(c, add, m.rows(0, m.Flat(kernel.F32, a.Rows, a.Cols), a), m.columns(1, b))
+	product(c, add, m.ViewRows(a), m.CopyColumns(kernel.F32, &m.right, b))
 }
 
 // timesTransposed is a·bᵀ.
 func (m *multiplier) timesTransposed(c, add, a, b matrix) {
-	m.product(c, add, m.rows(0, m.Flat(kernel.F32, a.Rows, a.Cols), a), m.rows(1, m.Panelled(kernel.F32, b.Rows, b.Cols), b))
+	product(c, add, m.ViewRows(a), m.Panelled(kernel.F32, b.Rows, b.Cols).CopyRows(&m.right, b, &m.scratch))
 }
 
-// transposedTimes is aᵀ·b.
+// transposedTimes is aᵀ·b, where a is padded.
 func (m *multiplier) transposedTimes(c, add, a, b matrix) {
-	m.product(c, add, m.columns(0, a), m.columns(1, b))
+	product(c, add, m.ViewColumns(a), m.CopyColumns(kernel.F32, &m.right, b))
 }
 
-func (m *multiplier) product(c, add matrix, a, b kernel.Operand) {
+func product(c, add matrix, a, b kernel.Operand) {
 	c.Cols = kernel.RoundUp(c.Cols, kernel.Lanes)
 	kernel.Product(c, add, &a, &b)
-}
-
-func (m *multiplier) rows(side int, o kernel.Operand, src matrix) kernel.Operand {
-	o.Words = kernel.Grow(&m.words[side], o.Size())
-	o.SetRows(0, src, &m.scratch)
-	return o
-}
-
-func (m *multiplier) columns(side int, src matrix) kernel.Operand {
-	o := m.Panelled(kernel.F32, src.Cols, src.Rows)
-	o.Words = kernel.Grow(&m.words[side], o.Size())
-	o.SetColumns(0, src)
-	return o
 }
 
 // An engine adds linear algebra to the search.
@@ -241,9 +229,9 @@ func scaled(m *mat.Dense, factor func(column int) float64) *mat.Dense {
 }
 
 func chain(factors ...mat.Matrix) *mat.Dense {
-	product := new(mat.Dense)
-	product.Product(factors...)
-	return product
+	out := new(mat.Dense)
+	out.Product(factors...)
+	return out
 }
 
 func narrow(m *mat.Dense) matrix {

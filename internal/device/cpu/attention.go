@@ -60,19 +60,9 @@ func (h *head) block(y kernel.Matrix, q int) kernel.Matrix {
 	return y.RowRange(h.out+q, h.out+min(q+queryBlock, h.queries)).ColRange(h.column, h.column+h.size)
 }
 
-// rows fills an operand with the rows of m.
-func (h *head) rows(slot int, m kernel.Matrix, o kernel.Operand) kernel.Operand {
-	o.Words = kernel.Grow(&h.words[slot], o.Size())
-	o.SetRows(0, m, &h.Scratch)
-	return o
-}
-
 // columns makes an operand of the columns of m.
 func (h *head) columns(slot int, m kernel.Matrix) kernel.Operand {
-	o := h.path.Panelled(h.kind, m.Cols, m.Rows)
-	o.Words = kernel.Grow(&h.words[slot], o.Size())
-	o.SetColumns(0, m)
-	return o
+	return h.path.CopyColumns(h.kind, &h.words[slot], m)
 }
 
 // leftRows and leftColumns make the left operand of a product. In float32 that is m itself.
@@ -80,7 +70,7 @@ func (h *head) leftRows(slot int, m kernel.Matrix) kernel.Operand {
 	if h.kind == kernel.F32 {
 		return h.path.ViewRows(m)
 	}
-	return h.rows(slot, m, h.path.Flat(h.kind, m.Rows, m.Cols))
+	return h.path.Flat(h.kind, m.Rows, m.Cols).CopyRows(&h.words[slot], m, &h.Scratch)
 }
 
 func (h *head) leftColumns(slot int, m kernel.Matrix) kernel.Operand {
@@ -92,7 +82,7 @@ func (h *head) leftColumns(slot int, m kernel.Matrix) kernel.Operand {
 
 // against returns the dot product of each line of a with each row of b.
 func (h *head) against(slot int, a *kernel.Operand, b kernel.Matrix) kernel.Matrix {
-	c, right := h.matrix(slot, a.Lines, kernel.RoundUp(b.Rows, kernel.Lanes)), h.rows(0, b, h.path.Panelled(h.kind, b.Rows, b.Cols))
+	c, right := h.matrix(slot, a.Lines, kernel.RoundUp(b.Rows, kernel.Lanes)), h.path.Panelled(h.kind, b.Rows, b.Cols).CopyRows(&h.words[0], b, &h.Scratch)
 	kernel.Product(c, kernel.Matrix{}, a, &right)
 	return c
 }

@@ -161,9 +161,7 @@ func (p *pass) narrowGradient(x kernel.Matrix, l *nn.Linear, dy kernel.Matrix) {
 		clear(sums.Data)
 		for i, hi := s.span(x.Rows, rowGrain); i < hi; i += strip {
 			end := min(i+strip, hi)
-			a, b := p.Path.ViewColumns(wide.RowRange(i, end)), p.Path.Panelled(kernel.F32, narrow.Cols, end-i)
-			b.Words = kernel.Grow(&s.words[0], b.Size())
-			b.SetColumns(0, narrow.RowRange(i, end))
+			a, b := p.Path.ViewColumns(wide.RowRange(i, end)), p.Path.CopyColumns(kernel.F32, &s.words[0], narrow.RowRange(i, end))
 			kernel.Product(sums, sums, &a, &b)
 		}
 	})
