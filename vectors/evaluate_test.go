@@ -47,7 +47,7 @@ func TestReadDictionary(t *testing.T) {
 			t.Errorf("%q gives %q, %v", content, got, err)
 		}
 	}
-	for content, want := range map[string]string{"": "2 columns", "a\nb\n": "2 columns", "a b\na\xf1o year\n": "line 2 is not UTF-8", "PK\x03\x04\x00": "not text"} {
+	for content, want := range map[string]string{"": "2 columns", "a\nb\n": "2 columns", "a b\na\xf1o year\n": "line 2 is not UTF-8", "PK\x03\x04\x00": "not text", "source,target\n": "no pair"} {
 		if _, err := vectors.ReadDictionary(t.Context(), listFile(t, content)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", content, err, want)
 		}
@@ -63,7 +63,7 @@ func TestReadSimilarities(t *testing.T) {
 			t.Errorf("%q gives %v, %v", content, got, err)
 		}
 	}
-	for _, content := range []string{"a b 1\nc d 2\ne f high\n", "a b 1\nc d 2\ne f g 3\na b 1\n", "a,b,1\nc,d,2\ne,f,NaN\n"} {
+	for _, content := range []string{"a b 1\nc d 2\ne f high\n", "a b 1\nc d 2\ne f g 3\na b 1\n", "a,b,1\nc,d,2\ne,f,NaN\n", "a,b,score\n\nc,d,e,1\nf,g,2\n"} {
 		if _, err := vectors.ReadSimilarities(t.Context(), listFile(t, content)); err == nil || !strings.Contains(err.Error(), "line 3") {
 			t.Errorf("%q gives %v", content, err)
 		}

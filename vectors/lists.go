@@ -32,6 +32,9 @@ func ReadDictionary(ctx context.Context, path string) (d Dictionary, _ error) {
 			d = append(d, pair)
 		}
 	}
+	if d == nil {
+		return nil, fmt.Errorf("%s: it has no pair of words", path)
+	}
 	return d, nil
 }
 
@@ -74,8 +77,8 @@ type listLine struct {
 }
 
 // readList returns the lines of a small table, from the first that has the
-// usual number of cells, which must be at least columns. A later line has that
-// number too, or more: a short one is filled with empty cells.
+// usual number of cells, which must be at least columns. Every later line is cut
+// to that number, or filled with empty cells.
 func readList(ctx context.Context, path string, columns int) (list []listLine, _ error) {
 	lines, err := readLines(ctx, path)
 	if err != nil {
@@ -99,7 +102,7 @@ func readList(ctx context.Context, path string, columns int) (list []listLine, _
 		case len(cells) > width && separator == ' ': // a phrase, which must not pass for its first word
 			cells[width-1] = strings.Join(cells[width-1:], " ")
 		}
-		list = append(list, listLine{i + 1, append(cells, make([]string, max(0, width-len(cells)))...)})
+		list = append(list, listLine{i + 1, append(cells, make([]string, max(0, width-len(cells)))...)[:width]})
 	}
 	for column := min(width, columns+1) - 1; column >= 0 && width > columns; column-- {
 		if isFiller(list, column) {
