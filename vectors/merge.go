@@ -15,9 +15,9 @@ func Merge(a, b *Space) (*Space, error) {
 		return nil, err
 	}
 	words := make([]string, 0, a.Len()+b.Len())
-	for _, s := range []*Space{a, b} {
+	for side, s := range []*Space{a, b} {
 		for i, word := range s.words {
-			if _, inA := a.Index(word); s.isFirst(i) && (len(words) < len(a.index) || !inA) {
+			if _, inA := a.Index(word); s.isFirst(i) && (side == 0 || !inA) {
 				words = append(words, word)
 			}
 		}

@@ -120,9 +120,6 @@ func (sp *SentencePiece) scorePieces() {
 // Size returns the number of pieces.
 func (sp *SentencePiece) Size() int { return len(sp.pieces) }
 
-// Unknown returns the id of text that the pieces cannot spell.
-func (sp *SentencePiece) Unknown() int32 { return sp.unknown }
-
 // Piece returns the text of an id.
 func (sp *SentencePiece) Piece(id int32) string { return sp.pieces[id].text }
 

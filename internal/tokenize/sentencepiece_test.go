@@ -116,7 +116,7 @@ func FuzzPieces(f *testing.F) {
 	f.Fuzz(func(t *testing.T, model, vocabulary, text string) {
 		if sp, err := ReadSentencePiece([]byte(model)); err == nil {
 			for id, piece := range sp.Pieces(text) {
-				if piece == "" || id != sp.Unknown() && piece != sp.Piece(id) {
+				if piece == "" || id != sp.unknown && piece != sp.Piece(id) {
 					t.Fatalf("%+q gives %+q as piece %d", text, piece, id)
 				}
 			}

@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// EndOfLine is the word that fastText sees at the end of each text.
-const EndOfLine = "</s>"
+// endOfLine is the word that fastText sees at the end of each text.
+const endOfLine = "</s>"
 
 // blockTokens is about the size of a thread's job, and of what is shuffled.
 const blockTokens = 1 << 13
@@ -38,7 +38,7 @@ func Words(text string) iter.Seq[string] {
 }
 
 // A Corpus is text that has been read once. Its words are counted in memory,
-// and their numbers wait on disk, as varints; 0 is EndOfLine.
+// and their numbers wait on disk, as varints; 0 is endOfLine.
 type Corpus struct {
 	dir     string
 	spool   *spool
@@ -63,7 +63,7 @@ func Read(ctx context.Context, texts iter.Seq2[string, error], dir string) (*Cor
 	if err != nil {
 		return nil, err
 	}
-	r := reader{Corpus: &Corpus{dir: dir, spool: spool, entries: []entry{{word: EndOfLine}}}, numbers: map[string]uint32{EndOfLine: 0}}
+	r := reader{Corpus: &Corpus{dir: dir, spool: spool, entries: []entry{{word: endOfLine}}}, numbers: map[string]uint32{endOfLine: 0}}
 	if err := r.read(ctx, texts); err != nil {
 		r.Close()
 		return nil, err

@@ -8,7 +8,7 @@ type Grams struct{ Min, Max, Buckets int }
 
 // Append appends the bucket of each n-gram of "<word>", as fastText finds them.
 func (g Grams) Append(buckets []int32, word string) []int32 {
-	if g.Buckets == 0 || word == EndOfLine {
+	if g.Buckets == 0 || word == endOfLine {
 		return buckets
 	}
 	var room [64]byte

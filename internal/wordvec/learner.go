@@ -48,7 +48,7 @@ type learner struct {
 type window struct{ lo, hi int }
 
 func newLearner(m *FastText, s *Settings, stream int) *learner {
-	width, ring := m.Input.Width, min(2*s.Window+1, longestLine)
+	width, ring := m.Input.Width, 2*s.Window+1
 	l := &learner{
 		FastText: m, Settings: s, random: newRandom(s.Seed, stream),
 		hidden: make([]float32, width), grad: make([]float32, width),

@@ -82,7 +82,7 @@ func TestAliasDrawsBySquareRoot(t *testing.T) {
 // and repeated n-grams too.
 func TestSharedRows(t *testing.T) {
 	for _, buckets := range []int{7, 100, 100_000} {
-		m, grams, path := &FastText{Words: []string{EndOfLine, "jajajaja", "jaja", "mañana", "mañanas", "a"}}, Grams{3, 6, buckets}, kernel.Paths()[0]
+		m, grams, path := &FastText{Words: []string{endOfLine, "jajajaja", "jaja", "mañana", "mañanas", "a"}}, Grams{3, 6, buckets}, kernel.Paths()[0]
 		m.Input = newTable(m.assignRows(grams), 8)
 		m.Input.randomize(8, 1, 1)
 		separate := map[int]float32{}
