@@ -1,9 +1,13 @@
 package main
 
 import (
+	"context"
 	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sentiglot/sentiglot/vectors"
 )
 
 func init() { commands = append(commands, vectorsCommand) }
@@ -35,4 +39,33 @@ func checkNotInput(output string, inputs ...string) error {
 		}
 	}
 	return nil
+}
+
+// openSpaces opens one or two files of vectors at once. Of one, b is a.
+func openSpaces(ctx context.Context, paths []string, maxWords uint) (a, b *vectors.Space, err error) {
+	spaces := make([]*vectors.Space, len(paths))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, path := range paths {
+		group.Go(func() (err error) {
+			spaces[i], err = vectors.OpenFirst(ctx, path, int(maxWords))
+			return err
+		})
+	}
+	err = group.Wait()
+	if a, b = spaces[0], spaces[len(spaces)-1]; err == nil {
+		err = a.Comparable(b)
+	}
+	if err != nil {
+		closeSpaces(a, b)
+	}
+	return a, b, err
+}
+
+func closeSpaces(a, b *vectors.Space) {
+	if a != nil {
+		_ = a.Close()
+	}
+	if b != nil && b != a {
+		_ = b.Close()
+	}
 }

@@ -2,12 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/sentiglot/sentiglot/vectors"
 )
@@ -92,7 +92,7 @@ if B is given, the second word of each pair is looked up there.`,
 	flags.StringArrayVar(&sets, "similarity", nil, "a `FILE` with two words and a score on each line; may be repeated")
 	flags.Func("retrieval", "rank translations by `csls|nn`; nn is plain cosine (default csls)", func(value string) error {
 		if nearest = strings.EqualFold(value, "nn"); !nearest && !strings.EqualFold(value, "csls") {
-			return fmt.Errorf("use csls or nn")
+			return errors.New("use csls or nn")
 		}
 		return nil
 	})
@@ -136,33 +136,4 @@ func (r *vectorsReport) format() string {
 		text += "\n" + formatTable(rows)
 	}
 	return text
-}
-
-// openSpaces opens one or two files of vectors at once. Of one, b is a.
-func openSpaces(ctx context.Context, paths []string, maxWords uint) (a, b *vectors.Space, err error) {
-	spaces := make([]*vectors.Space, len(paths))
-	group, ctx := errgroup.WithContext(ctx)
-	for i, path := range paths {
-		group.Go(func() (err error) {
-			spaces[i], err = vectors.OpenFirst(ctx, path, int(maxWords))
-			return err
-		})
-	}
-	err = group.Wait()
-	if a, b = spaces[0], spaces[len(spaces)-1]; err == nil {
-		err = a.Comparable(b)
-	}
-	if err != nil {
-		closeSpaces(a, b)
-	}
-	return a, b, err
-}
-
-func closeSpaces(a, b *vectors.Space) {
-	if a != nil {
-		_ = a.Close()
-	}
-	if b != nil && b != a {
-		_ = b.Close()
-	}
 }

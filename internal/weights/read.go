@@ -196,6 +196,16 @@ func (t *Tensor) Bytes() ([]byte, error) {
 	return data, t.file.readAt(data, t.Offsets[0])
 }
 
+// Whole reads all of a tensor as it is stored.
+func Whole[T byte | uint32 | float32](f *File, name string, into *[]T) error {
+	if f.Tensors[name] == nil {
+		return f.damaged("it has no tensor " + name)
+	}
+	data, err := f.Tensors[name].Bytes()
+	*into = kernel.Cast[T](data)
+	return err
+}
+
 // Read fills dst with the tensor's values from offset on, as float32.
 func (t *Tensor) Read(dst []float32, offset int) error {
 	if t.reordered != nil {

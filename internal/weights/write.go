@@ -29,6 +29,13 @@ func Raw(name string, data []byte) Entry {
 	}}
 }
 
+// Vector returns an entry of values that are in memory.
+func Vector(name string, values []float32) Entry {
+	e := Raw(name, kernel.Cast[byte](values))
+	e.Type, e.Shape = "F32", []int{len(values)}
+	return e
+}
+
 // Floats returns an entry whose values read supplies, some whole rows at a time.
 func Floats(name string, shape []int, read func(dst []float32, offset int) error) Entry {
 	return Entry{name, "F32", shape, func(w io.Writer) error {
