@@ -88,3 +88,13 @@ func TestWhatPythonCachedNeedsNoNetwork(t *testing.T) {
 	must(0, os.CopyFS(repo, fstest.MapFS{"trees/" + commit + ".json": {Data: []byte(tree)}}))
 	near(t, probabilities(t, open(t, name, Offline()), mixed), want, 0)
 }
+
+func TestDamagedDownloadNamesItsRemedy(t *testing.T) {
+	commit := strings.Repeat("a", 40)
+	t.Setenv("HF_HUB_CACHE", t.TempDir())
+	snapshot := filepath.Join(os.Getenv("HF_HUB_CACHE"), "models--owner--model", "snapshots", commit)
+	must(0, os.CopyFS(snapshot, os.DirFS(testenv.TinyCheckpoint(t))))
+	must(0, os.Truncate(filepath.Join(snapshot, "model.safetensors"), 10_000))
+	_, err := Open(t.Context(), "owner/model@"+commit, Offline())
+	fails(t, err, "sentiglot model pull owner/model@"+commit)
+}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sentiglot/sentiglot/internal/hub"
 	"github.com/sentiglot/sentiglot/internal/testenv"
@@ -105,6 +106,28 @@ func TestUnwritableCache(t *testing.T) {
 	if _, err := s.File(t.Context(), "modules.json"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing file gives %v", err)
 	}
+}
+
+// Permissions do not stop root, so this looks for what was written.
+func TestWarmStartWritesNothing(t *testing.T) {
+	f := newFake(t)
+	use := func() {
+		s := f.snapshot(t)
+		wantFile(t, s, weights)
+		_, _ = s.File(t.Context(), "modules.json")
+	}
+	eachEntry := func(visit func(path string)) {
+		check(t, filepath.WalkDir(f.client.Cache, func(path string, _ fs.DirEntry, err error) error { visit(path); return err }))
+	}
+	past := time.Unix(1e9, 0)
+	use()
+	eachEntry(func(path string) { check(t, os.Chtimes(path, past, past)) })
+	use()
+	eachEntry(func(path string) {
+		if info, err := os.Stat(path); err != nil || !info.ModTime().Equal(past) {
+			t.Errorf("%s was written (%v)", path, err)
+		}
+	})
 }
 
 func TestWithoutSymlinks(t *testing.T) {
