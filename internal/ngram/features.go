@@ -3,7 +3,7 @@ package ngram
 import (
 	"math/bits"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 )
@@ -24,7 +24,6 @@ func classify(r rune) uint32 {
 	switch {
 	case r == '’' || r == '\'':
 		r, kind = '\'', letter
-	case 0x1f300 <= r && r < 0x1fb00: // emoji, which the tables below would take long to rule out
 	case unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector):
 		kind = space
 	case unicode.IsDigit(r):
@@ -37,14 +36,8 @@ func classify(r rune) uint32 {
 	return uint32(r)<<3 | kind
 }
 
-// common holds classify's answers for the alphabets.
-var common = sync.OnceValue(func() (table *[0x1000]uint32) {
-	table = new([0x1000]uint32)
-	for r := range table {
-		table[r] = classify(rune(r))
-	}
-	return table
-})
+// classified holds classify's answers for the characters met so far, since Unicode's tables are slow.
+var classified [0x20000]atomic.Uint32
 
 // A reader turns texts into rows of a table.
 type reader struct {
@@ -137,7 +130,7 @@ func (r *reader) read(text string) {
 
 // decode returns, in chars, what classify gives for each character of a text.
 func decode(chars []uint32, text string) []uint32 {
-	table, n := common(), 0
+	n := 0
 	var last, beforeLast uint32
 	for at := 0; at < len(text); at++ {
 		r := rune(text[at])
@@ -149,10 +142,11 @@ func decode(chars []uint32, text string) []uint32 {
 			at += size - 1
 		}
 		var char uint32
-		if uint(r) < uint(len(table)) {
-			char = table[r]
-		} else {
+		if uint(r) >= uint(len(classified)) {
 			char = classify(r)
+		} else if char = classified[r].Load(); char == 0 {
+			char = classify(r)
+			classified[r].Store(char)
 		}
 		if (char^last)|(char^beforeLast) != 0 {
 			chars[n], last, beforeLast = char, char, last

@@ -7,8 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // The preparations that code names.
@@ -56,15 +54,4 @@ func Then(names, step string) string {
 		return names
 	}
 	return names + "," + step
-}
-
-// Composed returns a text in NFC, so that it does not matter how its accents are encoded.
-func Composed(text string) string {
-	for i := range len(text) {
-		// Nothing below U+0300, or from U+0400 to U+047F, can change, and norm is slow to see that.
-		if b := text[i]; b >= 0xcc && b&^1 != 0xd0 {
-			return norm.NFC.String(text)
-		}
-	}
-	return text
 }
