@@ -10,7 +10,7 @@ import (
 
 // authorNames are those of columns that say who wrote a row, ids first.
 var authorNames = strings.Fields(`authorid userid useridstr accountid author authorname authorusername user username
-	screenname userscreenname handle autor auteur autore avtor usuario utilisateur benutzer uporabnik автор`) //nolint:misspell // Spanish, German and more
+	screenname userscreenname handle autor auteur autore avtor usuario utilisateur benutzer uporabnik korisnik автор`) //nolint:misspell // Spanish, German and more
 
 // FindAuthors returns the named column or, for "", one whose name says that it
 // holds authors, or nil.

@@ -140,6 +140,9 @@ func (s *spelling) scanWord(text string) (rest string) {
 	default:
 		if s.count < 3 {
 			s.month = cmp.Or(months()[string(word)], s.month)
+			if s.dotted {
+				s.month = cmp.Or(croatianMonths[string(word)], s.month)
+			}
 		}
 		if !s.clock {
 			break

@@ -18,14 +18,14 @@ var zones = map[string]int{
 var months = sync.OnceValue(func() map[string]int {
 	numbers := map[string]int{}
 	for i, names := range []string{
-		"january januar jänner januari januarja janvier enero janeiro gennaio январь января",
-		"february februar februari februarja février fevrier febrero fevereiro febbraio февраль февраля",
-		"march märz maerz mrz maart mrt marec marca mars marzo março март марта",
+		"january januar januara jänner januari januarja janvier enero janeiro gennaio январь января",
+		"february februar februara februari februarja février fevrier febrero fevereiro febbraio февраль февраля",
+		"march märz maerz mrz maart mrt marec marca marta mars marzo março март марта",
 		"april aprila avril abril aprile апрель апреля",
 		"may mai mei maj maja mayo maio maggio май мая",
-		"june juni junij junija juin junio junho giugno июнь июня",
-		"july juli julij julija juillet julio julho luglio июль июля",
-		"august augustus augusti avgust avgusta août aout agosto август августа",
+		"june juna juni junij junija juin junio junho giugno июнь июня",
+		"july jula juli julij julija juillet julio julho luglio июль июля",
+		"august augusta augustus augusti avgust avgusta août aout agosto август августа",
 		"september septembra septembre septiembre setembro settembre сентябрь сентября",
 		"october oktober oktobra octobre octubre outubro ottobre октябрь октября",
 		"november novembra novembre noviembre novembro ноябрь ноября",
@@ -44,6 +44,13 @@ var months = sync.OnceValue(func() map[string]int {
 	}
 	return numbers
 })
+
+// croatianMonths count only whole, and after a day with a dot. In Polish and
+// Czech, much the same words are the month after: "3 listopada" is in November.
+var croatianMonths = map[string]int{
+	"siječnja": 1, "veljače": 2, "ožujka": 3, "travnja": 4, "svibnja": 5, "lipnja": 6,
+	"srpnja": 7, "kolovoza": 8, "rujna": 9, "listopada": 10, "studenoga": 11, "studenog": 11, "prosinca": 12,
+}
 
 // missing reports whether a cell is how some program writes no value.
 func missing(text string) bool {
