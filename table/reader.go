@@ -24,6 +24,7 @@ type Reader struct {
 	current int           // index into Sources
 	ahead   chan rowOrEnd // rows from live input, once Batch has been called
 	err     error         // what ended the last batch
+	wide    int           // the column, from 1, that a sheet makes wide, or 0
 }
 
 // Open finds the layout of each file. Paths may hold wildcards; "-", or no

@@ -67,6 +67,11 @@ func (r *Reader) WriteSample(w io.Writer, path string, rows []Picked) error {
 	like := r.Derive(r.ctx, nil)
 	defer like.Close()
 	like.options.Notify = r.options.Notify
+	if nested {
+		like.wide = own
+	} else if len(rows) > 0 {
+		like.wide = 1 + places[j.places[rows[0].Source][rows[0].Text.p.at.column]]
+	}
 	out, err := NewWriter(w, path, format, like, columns)
 	if err != nil {
 		return err

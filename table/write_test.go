@@ -180,7 +180,7 @@ func TestFormulaWithNoValueIsItsText(t *testing.T) {
 
 func TestWorkbookLimits(t *testing.T) {
 	var out bytes.Buffer
-	e := must(newXLSXEncoder(&out, []string{"text"})).(*xlsxEncoder)
+	e := must(newXLSXEncoder(&out, []string{"text"}, 0)).(*xlsxEncoder)
 	e.maxRows = 3
 	want := []string{"a", "b", "c", "d", strings.Repeat("é", sheetCellUnits)}
 	for _, text := range want {
@@ -192,4 +192,14 @@ func TestWorkbookLimits(t *testing.T) {
 	}
 	_, err := convert(must(openAs(t, "a.txt", "a\n"+strings.Repeat("😀", sheetCellUnits/2+1), Options{})), "b.xlsx", nil)
 	wantError(t, err, "a.txt, line 2", "32767 characters")
+}
+
+func TestSampleShowsItsTexts(t *testing.T) {
+	r := must(openAs(t, "a.csv", "id,text\n1,a text to be labelled\n", Options{}))
+	var out bytes.Buffer
+	must(0, r.WriteSample(&out, "b.xlsx", []Picked{{Row: must(r.Read()), Text: must(r.Sources[0].TextField(""))}}))
+	book := must(excelize.OpenReader(&out))
+	if id, text := must(book.GetColWidth("Sheet1", "A")), must(book.GetColWidth("Sheet1", "B")); text < 4*id {
+		t.Errorf("the columns are %g and %g wide", id, text)
+	}
 }

@@ -81,7 +81,7 @@ func NewWriter(w io.Writer, path string, asked Format, r *Reader, added []Column
 	out.buffer = bufio.NewWriterSize(w, 64<<10) // not for Parquet, which is written in the background
 	switch {
 	case format == XLSX:
-		out.encoder, err = newXLSXEncoder(out.buffer, names)
+		out.encoder, err = newXLSXEncoder(out.buffer, names, r.wide)
 	case copiesParquet:
 		out.encoder, err = newParquetCopier(w, r, names, j.types)
 	case format == Parquet:

@@ -94,7 +94,7 @@ func mainSheets(sheets []*Source, o *Options) []*Source {
 		if s == main || rank(s)[0] == rank(main)[0] && rank(s)[1] > 0 && shared*2 > len(main.Columns) {
 			kept = append(kept, s)
 		} else if rank(s)[1] > 0 {
-			main.notes = append(main.notes, fmt.Sprintf("%s has other columns and is left out; --sheet chooses sheets", s.Name))
+			main.notes = append(main.notes, fmt.Sprintf("the sheet %s has other columns and is left out; --sheet chooses sheets", s.Name[strings.LastIndex(s.Name, "["):]))
 		}
 	}
 	return kept

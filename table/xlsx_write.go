@@ -20,6 +20,7 @@ type xlsxEncoder struct {
 	archive  *zip.Writer
 	sheet    *bufio.Writer
 	header   []Cell
+	widths   string // the <cols> element
 	sheets   int
 	rows     int // in the current sheet
 	maxRows  int
@@ -35,11 +36,14 @@ const (
 	xlsxContent       = "application/vnd.openxmlformats-officedocument.spreadsheetml"
 )
 
-func newXLSXEncoder(w io.Writer, names []string) (encoder, error) {
+func newXLSXEncoder(w io.Writer, names []string, wide int) (encoder, error) {
 	if len(names) > maxColumns {
 		return nil, fmt.Errorf("a sheet holds at most %d columns; write CSV or Parquet instead", maxColumns)
 	}
 	e := &xlsxEncoder{archive: zip.NewWriter(w), header: textCells(names), maxRows: sheetRows, styles: map[string]int{}}
+	if wide > 0 {
+		e.widths = fmt.Sprintf(`<cols><col min="%d" max="%[1]d" width="100" customWidth="1"/></cols>`, wide)
+	}
 	e.archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 3) })
 	return e, e.startSheet()
 }
@@ -53,7 +57,7 @@ func (e *xlsxEncoder) startSheet() error {
 	e.sheet, e.rows = bufio.NewWriterSize(part, 64<<10), 0
 	fmt.Fprint(e.sheet, xml.Header+`<worksheet xmlns="`+xlsxMain+`"><sheetViews><sheetView workbookViewId="0">`+
 		`<pane ySplit="1" topLeftCell="A2" state="frozen"/></sheetView></sheetViews>`+
-		`<sheetFormatPr defaultColWidth="20" defaultRowHeight="15"/><sheetData>`)
+		`<sheetFormatPr defaultColWidth="20" defaultRowHeight="15"/>`+e.widths+`<sheetData>`)
 	return e.write(Row{Source: &Source{Name: "the header"}, Line: 1}, e.header)
 }
 
