@@ -210,7 +210,7 @@ func (e *Experiment) matrixGrids(t *tablePlan, s *system, heat grid) []grid {
 		"Scores are " + measure + " on the target's test part. The ranking sees no label of the target, and gives each source's agreement with the others on its text; " +
 			"it needs three sources. The set is chosen on the labels of the target's training part. The best source is known only with hindsight.",
 	}}
-	advice.Header = entries("target", "ranking", "its first", "English", "best source", "chosen set", "target itself")
+	advice.Header = entries("target", "ranking, by agreement", "its first", "English", "best source", "chosen set", "target itself")
 	sums, complete := make([]float64, len(advice.Header)-2), 0
 	for _, r := range e.ranks {
 		if r.of.table != t || r.of.system != s {

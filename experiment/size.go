@@ -108,6 +108,9 @@ func (e *Experiment) work() (s Size, cost float64) {
 		} else if c.selected && c.system.missing == nil {
 			for _, corpus := range e.data.corpora {
 				encode(c.system, corpus.all(), 1)
+				if train, _ := corpus.parts(c.table.TestShare); !corpus.unlabelled {
+					s.Models, s.Rows = s.Models+1, s.Rows+len(train)
+				}
 			}
 		}
 	}
