@@ -17,7 +17,7 @@ func (s *server) guarded(next http.Handler) route {
 		header := w.Header()
 		header.Set("X-Content-Type-Options", "nosniff")
 		if host := (&url.URL{Host: r.Host}).Hostname(); overLoopback(r) && !isLocal(host) && !listed(s.Hosts, host) {
-			return refuse(http.StatusForbidden, "the host %.100q is not this machine; to serve it through a proxy, allow it with --allow-host", host)
+			return refuse(http.StatusForbidden, "the host %.100q is not this machine; to serve it through a proxy, allow it with --allow-host or, in Go, Options.Hosts", host)
 		}
 		if len(s.Origins) > 0 {
 			header.Add("Vary", "Origin")
@@ -33,7 +33,7 @@ func (s *server) guarded(next http.Handler) route {
 				return nil
 			}
 		case crossOrigin.Check(&http.Request{Method: http.MethodPost, Host: r.Host, URL: r.URL, Header: r.Header}) != nil: // it passes any GET
-			return refuse(http.StatusForbidden, "pages of other sites may not call this server; allow one with --allow-origin")
+			return refuse(http.StatusForbidden, "pages of other sites may not call this server; allow one with --allow-origin or, in Go, Options.Origins")
 		}
 		next.ServeHTTP(w, r)
 		return nil

@@ -11,8 +11,6 @@ import (
 	"github.com/sentiglot/sentiglot"
 )
 
-type object = map[string]any
-
 // version is that of this module, in whichever program it is.
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok {

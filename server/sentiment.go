@@ -58,5 +58,5 @@ func (s *server) serveSentiment(w http.ResponseWriter, r *http.Request) error {
 			answers = append(answers, s.sentiment(result))
 		}
 	}
-	return reply(w, http.StatusOK, map[string]any{"labels": s.labels, "results": answers})
+	return reply(w, http.StatusOK, object{"labels": s.labels, "results": answers})
 }

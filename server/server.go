@@ -24,7 +24,8 @@ const (
 )
 
 // Options say who may use a handler, and how much. The zero value suits a
-// server on loopback, or one that checks its callers itself.
+// server on loopback, or one that checks its callers itself. Behind a proxy on
+// the same machine, set Hosts.
 type Options struct {
 	// APIKey, if set, must come as a bearer token with every request for an answer.
 	APIKey string
@@ -81,8 +82,8 @@ func (s *server) routes() http.Handler {
 	keyed := func(pattern string, serve route) { mux.Handle(pattern, s.handler(s.withKey(serve))) }
 	healthy := func(http.ResponseWriter, *http.Request) {}
 
-	// TEI gives these two to whatever the model does. At the root its reply for one
-	// text is flat, which Hugging Face's own clients misread, so ours is nested.
+	// As in TEI, / and /invocations do whatever the model does. At the root TEI's reply
+	// for one text is flat, which Hugging Face's own clients misread, so ours is nested.
 	root, invocations := s.serveClassification, s.servePredict
 	if s.labels == nil {
 		root, invocations = s.serveEmbed, s.serveEmbed

@@ -148,6 +148,8 @@ func wrongShape(err *json.UnmarshalTypeError) error {
 	return invalid("`%s` has a JSON %.20s where %s belongs", strings.TrimPrefix(err.Field, "truncation."), err.Value, wanted[err.Type.Kind()])
 }
 
+type object = map[string]any
+
 func reply(w http.ResponseWriter, status int, v any) error {
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)

@@ -25,7 +25,7 @@ type remote struct {
 func newRemote(repo string, offline bool) *remote {
 	r := &remote{endpoint: strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"), repo: repo}
 	if offline || envFlag("HF_HUB_OFFLINE") || envFlag("TRANSFORMERS_OFFLINE") {
-		err := fmt.Errorf("not in the cache, and %w in offline mode; run once online, without HF_HUB_OFFLINE", ErrUnavailable)
+		err := fmt.Errorf("not in the cache, and %w in offline mode; run once online, without HF_HUB_OFFLINE or, in Go, the option Offline", ErrUnavailable)
 		r.down.Store(&err)
 	}
 	return r

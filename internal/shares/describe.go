@@ -47,9 +47,9 @@ func (s *study) describe() {
 	if s.Authors > 0 {
 		small += fmt.Sprintf(" or %d authors", leastAuthors)
 	}
-	s.count(marked(func(e *Estimate) bool { return e.TooSmall }), "Marked as too small to estimate, with "+small+": %d.")
+	s.count(marked(func(e *Estimate) bool { return e.TooSmall }), "Groups and periods marked as too small, with "+small+": %d.")
 	borrowers := marked(func(e *Estimate) bool { return e.Borrowed && e != r.Overall })
-	s.count(borrowers, fmt.Sprintf("Marked as borrowing labels, with under %d of their own: %%d. Their intervals hold on average, but can miss where the model errs in one of them alone.", OwnLabels))
+	s.count(borrowers, fmt.Sprintf("Groups and periods marked as borrowing labels, with under %d of their own: %%d. Their intervals hold on average, but can miss where the model errs in one of them alone.", OwnLabels))
 	r.Methods = s.methods(borrowers > 0)
 }
 
