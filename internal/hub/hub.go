@@ -85,7 +85,10 @@ func (c Client) open(ctx context.Context, repo, revision string, refresh bool) (
 	}
 	if s.Commit == "" {
 		if s.Commit, err = s.remote.resolve(ctx, revision); err == nil {
-			err = s.cache.setCommit(revision, s.Commit)
+			// A read-only cache may have all of the commit's files, though it was filled by another name.
+			if unwritten := s.cache.setCommit(revision, s.Commit); refresh {
+				err = unwritten
+			}
 		}
 		if err != nil {
 			return nil, failure{fmt.Errorf("%s: %w", repo, err)}

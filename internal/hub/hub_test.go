@@ -108,6 +108,17 @@ func TestUnwritableCache(t *testing.T) {
 	}
 }
 
+func TestUnwritableCacheServesABranchFromItsCommit(t *testing.T) {
+	f := newFake(t)
+	s, err := f.client.Snapshot(t.Context(), repo, firstCommit)
+	check(t, err)
+	wantFile(t, s, weights)
+	write(t, f.path("refs"), "a file in a folder's place")
+	wantFile(t, f.snapshot(t), weights)
+	_, err = f.client.Refresh(t.Context(), repo, "")
+	wantError(t, err, "set HF_HUB_CACHE")
+}
+
 // Permissions do not stop root, so this looks for what was written.
 func TestWarmStartWritesNothing(t *testing.T) {
 	f := newFake(t)
