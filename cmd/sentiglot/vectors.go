@@ -12,10 +12,6 @@ import (
 
 func init() { commands = append(commands, vectorsCommand) }
 
-// vectorsCommands holds the constructor of each command under "vectors". A
-// command's file adds its own.
-var vectorsCommands []func() *cobra.Command
-
 func vectorsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "vectors",
@@ -23,9 +19,7 @@ func vectorsCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	for _, command := range vectorsCommands {
-		cmd.AddCommand(command())
-	}
+	cmd.AddCommand(alignCommand(), vectorsEvalCommand(), mergeCommand(), neighborsCommand(), vectorsTrainCommand())
 	return cmd
 }
 

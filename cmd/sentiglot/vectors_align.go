@@ -17,8 +17,6 @@ import (
 	"github.com/sentiglot/sentiglot/vectors/align"
 )
 
-func init() { vectorsCommands = append(vectorsCommands, alignCommand) }
-
 type alignFlags struct {
 	align.Options
 	folder, dictionary string

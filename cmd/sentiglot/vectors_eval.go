@@ -12,8 +12,6 @@ import (
 	"github.com/sentiglot/sentiglot/vectors"
 )
 
-func init() { vectorsCommands = append(vectorsCommands, vectorsEvalCommand) }
-
 // vectorsReport is what "vectors eval --json" prints.
 type vectorsReport struct {
 	Words     int    `json:"words"`

@@ -8,8 +8,6 @@ import (
 	"github.com/sentiglot/sentiglot/vectors"
 )
 
-func init() { vectorsCommands = append(vectorsCommands, mergeCommand) }
-
 func mergeCommand() *cobra.Command {
 	var output string
 	var maxWords uint

@@ -7,8 +7,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { vectorsCommands = append(vectorsCommands, neighborsCommand) }
-
 func neighborsCommand() *cobra.Command {
 	var among string
 	var count, maxWords uint

@@ -15,8 +15,6 @@ import (
 	"github.com/sentiglot/sentiglot/vectors"
 )
 
-func init() { vectorsCommands = append(vectorsCommands, vectorsTrainCommand) }
-
 type vectorsTrainFlags struct {
 	vectors.Training
 	files                       fileFlags
