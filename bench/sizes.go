@@ -112,7 +112,7 @@ func allJobs() []job {
 	ours("model", "pull", "small")
 	ours("model", "pull", "base")
 	ours("vectors", "train", write("words.txt", newLoad(20_000).texts), "--epochs", "1", "-o", words)
-	jobs := slices.Concat(scoringJobs("`tiny`", "tiny", million, 100_000), scoringJobs("narrow", narrow, million, 1000),
+	jobs := slices.Concat(scoringJobs("`tiny`", "tiny", million, 100_000), scoringJobs("narrow", narrow, 100_000, 1000),
 		scoringJobs("`small`", "small", 1000, 1), scoringJobs("`base`", "base", 1000, 0))
 
 	training := func(name, flags string, most int, t sentiglot.Training, opts ...sentiglot.Option) {
@@ -127,7 +127,7 @@ func allJobs() []job {
 	training("", " --epochs 1 --vectors "+words, 100_000, sentiglot.Training{Recipe: "bilstm", Epochs: 1}, sentiglot.WithVectors(words))
 	training(", narrow", " --encoder "+narrow, 100_000, sentiglot.Training{Recipe: "head", From: narrow})
 	for _, recipe := range []string{"lora", "finetune"} {
-		training(", narrow", " --epochs 1 --lr 0.001 --encoder "+narrow, 100_000, sentiglot.Training{Recipe: recipe, From: narrow, Epochs: 1, Rate: 0.001})
+		training(", narrow", " --epochs 1 --lr 0.003 --encoder "+narrow, 100_000, sentiglot.Training{Recipe: recipe, From: narrow, Epochs: 1, Rate: 0.003})
 	}
 	return append(jobs, []job{
 		{name: "`adapt`, `tiny`", command: "adapt IN -o OUT --model tiny", least: 1000, most: million, library: func(l load) float64 {
@@ -141,7 +141,7 @@ func allJobs() []job {
 		{name: "`agreement`", command: "agreement IN", least: 1000, most: million},
 		{name: "`shares` by week", command: "shares SCORED --time date -o OUT.html", least: 1, most: million},
 		{name: "`pick` for validation", command: "pick SCORED -n 300 --for validation -o OUT.xlsx", least: 1000, most: million},
-		{name: "`pick --informative`, narrow", command: "pick IN -n 300 --for training --informative -o OUT.xlsx --model " + narrow, least: 1000, most: million},
+		{name: "`pick --informative`, narrow", command: "pick IN -n 300 --for training --informative -o OUT.xlsx --model " + narrow, least: 1000, most: 100_000},
 		{name: "`vectors train`, one epoch", command: "vectors train IN --epochs 1 -o OUT.vec", least: 1000, most: million},
 		{name: "reading the rows alone", least: 1, most: million, library: func(l load) float64 { return readingTime(l.scored) }},
 	}...)
