@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,7 +15,43 @@ import (
 var (
 	consoleBlock = regexp.MustCompile("(?ms)^```console\n(.*?)^```")
 	prompt       = regexp.MustCompile(`(?m)^\$ `)
+	link         = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`) // to a file, a heading or both
+	heading      = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInAnchor  = regexp.MustCompile(`[^\pL\pN _-]`)
 )
+
+func manual() []string {
+	pages, _ := filepath.Glob("../../docs/*.md")
+	return append(pages, "../../README.md")
+}
+
+func TestDocsLinks(t *testing.T) {
+	for _, page := range manual() {
+		content, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, l := range link.FindAllStringSubmatch(string(content), -1) {
+			target, err := os.ReadFile(filepath.Join(filepath.Dir(page), cmp.Or(l[1], filepath.Base(page))))
+			found := l[2] == ""
+			for _, h := range heading.FindAllStringSubmatch(string(target), -1) {
+				found = found || l[2] == strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-")
+			}
+			if err != nil || !found {
+				t.Errorf("%s: %s leads nowhere", page, l[0][1:])
+			}
+		}
+	}
+}
+
+func TestDocsListEveryCommand(t *testing.T) {
+	page, err := os.ReadFile("../../docs/commands.md")
+	for _, command := range commands {
+		if name := command().Name(); !regexp.MustCompile("`" + name + "[` ]").Match(page) {
+			t.Errorf("docs/commands.md lacks %s (%v)", name, err)
+		}
+	}
+}
 
 // TestDocs runs the console blocks of the manual in sh, each page in its own
 // folder with a copy of samples/. What a command prints, messages included,
@@ -24,9 +61,7 @@ func TestDocs(t *testing.T) {
 	if _, err := exec.LookPath("sh"); err != nil {
 		testenv.Missing(t, "needs sh")
 	}
-	pages, _ := filepath.Glob("../../docs/*.md")
-	readme, _ := filepath.Glob("../../README.md")
-	for _, page := range append(pages, readme...) {
+	for _, page := range manual() {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			content, err := os.ReadFile(page)
 			dir := t.TempDir()
