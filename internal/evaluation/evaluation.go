@@ -209,6 +209,7 @@ func (e *run) load(r *table.Reader) error {
 			return err
 		}
 		first := len(e.examples)
+		e.examples = slices.Grow(e.examples, len(p.Values[goldColumn]))
 		for row, value := range p.Values[goldColumn] {
 			x := example{text: p.Values[textColumn][row], gold: classes[value], group: strings.TrimSpace(p.Values[groupColumn][row])}
 			if columns[groupColumn] == nil {
@@ -291,18 +292,17 @@ func (e *run) checkClasses(file string, examples []example) error {
 }
 
 func (e *run) score() error {
-	var names []string
-	groups := map[string][]example{}
+	names, groups := map[string]bool{}, map[string][]example{}
 	for _, x := range e.examples {
-		names = append(names, x.gold)
+		names[x.gold] = true
 		for _, a := range x.answers[:len(e.Systems)] {
-			names = append(names, a.class)
+			names[a.class] = true
 		}
 		if e.By != "" {
 			groups[x.group] = append(groups[x.group], x)
 		}
 	}
-	labels := label.Classes(names)
+	labels := label.Classes(slices.Collect(maps.Keys(names)))
 	if len(groups) > maxGroups {
 		return fmt.Errorf("--by %s makes %d groups, and the limit is %d", e.By, len(groups), maxGroups)
 	}
