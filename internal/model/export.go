@@ -28,7 +28,7 @@ func (m *Model) loadForExport(ctx context.Context, path string) error {
 		return m.NoHead()
 	}
 	if m.BERT() == nil {
-		return fmt.Errorf("%s is no transformer, so it cannot be exported; copy its file, with any encoder or vectors that `model info` names", m.Name)
+		return fmt.Errorf("%s is no transformer, so it cannot be exported; a ready model is in the program, and a model file can be copied, with any encoder or vectors that `model info` names", m.Name)
 	}
 	if err := m.NotAt(path); err != nil {
 		return err

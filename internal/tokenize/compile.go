@@ -90,6 +90,12 @@ func (c *compiler) compile(s *spec) error {
 			return err
 		}
 	}
+	growth := 1.0
+	for _, st := range c.Steps {
+		if growth *= st.growth(); growth > mostGrowth {
+			return unsupported("a normalizer that can make a text over %d times as long", mostGrowth)
+		}
+	}
 	for _, stage := range s.PreTokenizer.flatten() {
 		if err := c.addPreTokenizer(stage); err != nil {
 			return err

@@ -2,11 +2,14 @@ package tokenize
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/sentiglot/sentiglot/internal/prepare"
 )
 
 // A step is one pass of the normaliser over the text.
@@ -45,6 +48,28 @@ func normalize(steps []step, s string, sc *scratch) string {
 		s = asString(*buf)
 	}
 	return s
+}
+
+// mostGrowth bounds the product of the steps' growth, which a chain of them would make exponential.
+const mostGrowth = 10_000
+
+// growth is the most by which the file's own replacements in a step multiply a text's length.
+func (st *step) growth() float64 {
+	longest := len(st.New)
+	switch st.Op {
+	case opReplace:
+		return max(1, float64(longest)/float64(len(st.Old)))
+	case opPattern:
+		if slices.ContainsFunc(prepare.SocialRules, func(r prepare.Rule) bool { return r.Stated() == st.Old && r.With == st.New }) {
+			return 1
+		}
+	case opCharMap:
+		for replacement := range strings.SplitSeq(st.charMap.replacements, "\x00") {
+			longest = max(longest, len(replacement))
+		}
+	default:
+	}
+	return max(1, float64(longest))
 }
 
 func (st *step) apply(dst []byte, s string, sc *scratch) []byte {

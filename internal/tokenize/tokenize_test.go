@@ -171,6 +171,7 @@ func TestCompileNamesWhatIsWrong(t *testing.T) {
 		{tinyUnigram, "tokenizer.json", `"A", "type_id": 0`, `"A", "type_id": 1`, "template"},
 		{tinyUnigram, "tokenizer.json", "-2.5", "-1e300", "malformed"},
 		{tinyBPE, "tokenizer.json", `"NFC"`, `"Replace", "pattern": {"Regex": "x+"}`, `pattern "x+"`},
+		{tinyBPE, "tokenizer.json", `"NFC"`, `"Sequence", "normalizers": [` + strings.Repeat(`{"type": "Replace", "pattern": {"String": "a"}, "content": "aa"}, `, 40) + `{"type": "NFC"}]`, "times as long"},
 		{tinyBPE, "tokenizer.json", `"BPE"`, `"BPE", "dropout": 0.1`, "dropout"},
 		{tinyBPE, "tokenizer.json", `"BPE"`, `"BPE", "end_of_word_suffix": "</w>"`, "end_of_word_suffix"},
 		{tinyBPE, "tokenizer.json", "ByteLevel", "Whitespace", "without the pre-tokenizer ByteLevel"},
