@@ -2,6 +2,7 @@ package table
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 )
@@ -29,6 +30,8 @@ type splitter struct {
 
 var errQuote = errors.New(`fix it, or pass --quotes no if " is an ordinary character in this file`)
 
+var errTooWide = fmt.Errorf("the row has more than the limit of %d columns", maxColumns)
+
 func (p *splitter) record(s *Source, lines *pieces) (Row, error) {
 	line := lines.next()
 	if line.err != nil {
@@ -51,7 +54,7 @@ func (p *splitter) record(s *Source, lines *pieces) (Row, error) {
 			p.strayQuote = p.strayQuote || strings.Contains(text, `"`)
 		}
 		if row.Cells = append(row.Cells, Cell{Text: text}); len(row.Cells) > maxColumns {
-			return Row{}, s.errorAt(row.Line, "the row has more than the limit of %d columns", maxColumns)
+			return Row{}, s.errorAt(row.Line, "%w", errTooWide)
 		}
 	}
 	if p.hidden = 0; line.line > row.Line {
@@ -110,6 +113,8 @@ func readDelimited(s *Source, lines *pieces, declared Format, o *Options) error 
 	g, isTable := guessDialect(s, lines, declared, o)
 	if !isTable {
 		return readLines(s, lines)
+	} else if g.tooWide != nil {
+		return g.tooWide
 	}
 	first, err := s.findHeader(g.rows, o)
 	if err != nil {

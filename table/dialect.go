@@ -14,6 +14,8 @@ type guess struct {
 	width int     // the commonest number of cells
 	share float64 // of the rows that have that width
 	named int     // the index of a row with known column names, or -1
+	// tooWide is set if the first row has more cells than a table may.
+	tooWide error
 }
 
 var excelSeparatorLine = pattern(`^"?sep=([,;\t|])"?\s*$`)
@@ -36,6 +38,11 @@ func guessDialect(s *Source, lines *pieces, declared Format, o *Options) (guess,
 		return cmp.Or(cmp.Compare(a.namedLine(), b.namedLine()), cmp.Compare(b.share, a.share))
 	})
 	single := trySeparator(s, lines, "", declared == TSV, o)
+	for _, g := range guesses { // Such a table must not pass for one column.
+		if !g.spaced && (declared == CSV || g.separator == "\t") {
+			single.tooWide = cmp.Or(single.tooWide, g.tooWide)
+		}
+	}
 	firstSplits := len(best.rows) > 0 && len(best.rows[0].Cells) > 1
 	even := best.share >= 0.95 && len(best.rows) > 1
 
@@ -120,7 +127,8 @@ func split(s *Source, lines *pieces, d dialect) (g guess, strict bool) {
 	g.dialect = d
 	p, head, broken := splitter{dialect: d}, lines.preview(), 0
 	quotedRows, needed := 0, false
-	g.rows, _ = sample(s, func(s *Source) (Row, error) {
+	var err error
+	g.rows, err = sample(s, func(s *Source) (Row, error) {
 		for {
 			at := head.at
 			row, err := p.record(s, head)
@@ -136,6 +144,9 @@ func split(s *Source, lines *pieces, d dialect) (g guess, strict bool) {
 			}
 		}
 	})
+	if g.rows == nil && errors.Is(err, errTooWide) {
+		g.tooWide = err
+	}
 	var count int
 	g.width, count = commonest(g.rows, func(r Row) int { return len(r.Cells) })
 	if g.width > 1 {

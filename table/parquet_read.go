@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -29,9 +31,6 @@ type shape struct {
 // newShape takes the shape's elements off the front of the file's schema, which
 // has logical types that node lacks.
 func newShape(node parquet.Node, parent shape, elements *[]format.SchemaElement, leaves *int, depth int) shape {
-	if depth > maxDepth {
-		panic(fmt.Sprintf("it is nested deeper than the limit of %d", maxDepth))
-	}
 	element := (*elements)[0]
 	*elements = (*elements)[1:]
 	s := shape{name: element.Name, logical: element.LogicalType.Value, first: *leaves, defined: parent.defined, repetition: parent.repetition, repeated: node.Repeated()}
@@ -73,6 +72,44 @@ func openParquet(data io.ReaderAt, size int64) (*parquet.File, error) {
 	return parquet.OpenFile(data, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(64<<10))
 }
 
+// checkSchema applies the limits before the library opens a file, which takes
+// memory by the square of the depth. It leaves other faults to the library.
+func checkSchema(data *io.SectionReader) error {
+	var tail [8]byte
+	_, err := data.ReadAt(tail[:], data.Size()-8)
+	size := int64(binary.LittleEndian.Uint32(tail[:]))
+	if err != nil || size > data.Size()-8 {
+		return nil
+	}
+	var meta struct {
+		Schema thrift.Slice[format.SchemaElement] `thrift:"2,required"`
+	}
+	footer := make([]byte, size)
+	if _, err := data.ReadAt(footer, data.Size()-8-size); err != nil {
+		return err
+	}
+	_ = thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(footer)).Decode(&meta)
+	var toCome []int32 // the children that each enclosing group has yet to list
+	leaves := 0
+	for _, element := range meta.Schema {
+		if len(toCome) > maxDepth {
+			return fmt.Errorf("it is nested deeper than the limit of %d", maxDepth)
+		} else if len(toCome) > 0 {
+			toCome[len(toCome)-1]--
+		}
+		if toCome = append(toCome, element.NumChildren.V); element.NumChildren.V <= 0 {
+			leaves++
+		}
+		for len(toCome) > 0 && toCome[len(toCome)-1] <= 0 {
+			toCome = toCome[:len(toCome)-1]
+		}
+	}
+	if leaves > maxColumns {
+		return fmt.Errorf("it has %d columns, and the limit is %d", leaves, maxColumns)
+	}
+	return nil
+}
+
 func readParquet(in *input, data *io.SectionReader) ([]*Source, error) {
 	s := &Source{Name: in.name(), format: Parquet}
 	rows, err := newParquetRows(s, in, data)
@@ -92,6 +129,9 @@ func readParquet(in *input, data *io.SectionReader) ([]*Source, error) {
 
 func newParquetRows(s *Source, in *input, data *io.SectionReader) (_ *parquetRows, err error) {
 	defer damaged(s.Name, &err)
+	if err := checkSchema(data); err != nil {
+		return nil, err
+	}
 	file, err := openParquet(data, data.Size())
 	if err != nil {
 		return nil, err
@@ -105,8 +145,8 @@ func newParquetRows(s *Source, in *input, data *io.SectionReader) (_ *parquetRow
 	}
 	leaves, elements := 0, []format.SchemaElement(file.Metadata().Schema)
 	root := newShape(file.Schema(), shape{}, &elements, &leaves, 0)
-	if leaves == 0 || leaves > maxColumns {
-		return nil, fmt.Errorf("it has %d columns, and the limit is %d", leaves, maxColumns)
+	if leaves == 0 {
+		return nil, errors.New("it has no columns")
 	}
 	s.parquet = file
 	for _, column := range root.children {

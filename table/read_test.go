@@ -173,6 +173,7 @@ func TestBadInputNamesTheCause(t *testing.T) {
 		{"cut gzip", "a.csv.gz", gzipped(clean)[:30], 0, []string{"cut off"}},
 		{"huge row", "a.txt.gz", gzipped(strings.Repeat("a", maxRowBytes+1)), 0, []string{"line 1", "limit of 32 MB"}},
 		{"huge object", "a.jsonl.gz", gzipped(`{"a":"` + strings.Repeat("a", maxRowBytes)), 0, []string{"line 1", "limit of 32 MB"}},
+		{"wide header", "a.csv", strings.Repeat("a,", maxColumns) + "text\n", 0, []string{"line 1", "16384 columns"}},
 		{"broken JSON", "a.jsonl", "{\"text\":\"a\"}\n\n{\"text\":b}\n", 1, []string{"line 3", "broken JSON"}},
 		{"almost NaN", "a.jsonl", `{"text":"a","x":1Infinity}`, 0, []string{"line 1", "broken JSON"}},
 		{"JSON by columns", "a.json", `{"id":{"0":1,"1":2},"text":{"0":"a","1":"b"}}`, 0, []string{`orient="records"`}},

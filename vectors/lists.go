@@ -1,6 +1,7 @@
 package vectors
 
 import (
+	"bytes"
 	"context"
 	"encoding/csv"
 	"errors"
@@ -68,6 +69,7 @@ func parseScore(cell string) (float64, bool) {
 
 const (
 	largestList = 256 << 20 // about a hundred times the largest of MUSE's dictionaries
+	longestList = 4_000_000 // lines, each of which takes some 250 bytes of memory
 	widestList  = 40        // a file with more columns is likely one of vectors
 )
 
@@ -140,17 +142,18 @@ func readLines(ctx context.Context, path string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var text strings.Builder
-	if _, err := io.Copy(&text, io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), largestList+1)); err != nil {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), largestList+1))
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if text.Len() > largestList {
+	case len(data) > largestList:
 		return nil, fmt.Errorf("it is over %d MB, too large for a list of words", largestList>>20)
-	}
-	if strings.Contains(text.String(), "\x00") {
+	case bytes.IndexByte(data, 0) >= 0:
 		return nil, errors.New("it is not text; save it as UTF-8 text or CSV")
+	case bytes.Count(data, []byte("\n"))+bytes.Count(data, []byte("\r"))-bytes.Count(data, []byte("\r\n")) > longestList:
+		return nil, fmt.Errorf("it has over %d lines, too many for a list of words", longestList)
 	}
-	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text.String()), "\n"), nil
+	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n"), nil
 }
 
 // listLayout returns the first separator that splits most of the opening lines

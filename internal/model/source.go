@@ -108,7 +108,7 @@ func (s *source) read(ctx context.Context, name string) ([]byte, error) {
 
 func readSmall(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > maxFile {
-		return nil, fmt.Errorf("%s is too large to be what its name says", path)
+		return nil, fmt.Errorf("%s is over the limit of %d MB, too large to be what its name says", path, maxFile>>20)
 	}
 	return os.ReadFile(path)
 }

@@ -1,6 +1,7 @@
 package tokenize
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -112,6 +113,9 @@ func (read files) bertSpec(lines []byte, _ string) (*spec, error) {
 	}
 	s.PreTokenizer = &stageSpec{Type: "BertPreTokenizer"}
 	s.Model = modelSpec{Type: "WordPiece", UnknownToken: &config.UNK.Content, Continued: "##"}
+	if bytes.Count(bytes.TrimSuffix(lines, []byte("\n")), []byte("\n"))+1 >= maxValue {
+		return nil, errVocabularySize
+	}
 	vocab := &s.Model.Vocab
 	for line := range strings.Lines(string(lines)) {
 		vocab.entries = append(vocab.entries, entry{strings.TrimRight(line, "\r\n"), int32(len(vocab.entries))})

@@ -122,7 +122,10 @@ type vocabulary struct {
 	scores  []float64 // nil in the first form
 }
 
-var errVocabulary = errors.New("the vocabulary is malformed")
+var (
+	errVocabulary     = errors.New("the vocabulary is malformed")
+	errVocabularySize = fmt.Errorf("the vocabulary has more than the limit of %d tokens", maxValue-1)
+)
 
 func (v *vocabulary) UnmarshalJSON(data []byte) error {
 	scored, sc := data[0] == '[', scanner(data)
@@ -133,6 +136,9 @@ func (v *vocabulary) UnmarshalJSON(data []byte) error {
 			return errVocabulary
 		}
 		id := len(v.entries)
+		if id == maxValue-1 {
+			return errVocabularySize
+		}
 		var err error
 		if scored {
 			var score float64

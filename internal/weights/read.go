@@ -76,7 +76,9 @@ func New(name string, r io.ReaderAt, size int64) (*File, error) {
 		return nil, err
 	}
 	length := binary.LittleEndian.Uint64(start[:])
-	if start[8] != '{' || length > maxHeader {
+	if start[8] == '{' && length > maxHeader && length < uint64(size) {
+		return nil, f.damaged(fmt.Sprintf("its header is over the format's limit of %d bytes", maxHeader))
+	} else if start[8] != '{' || length > maxHeader {
 		return nil, f.damaged("it does not start as a safetensors file does")
 	}
 	body := 8 + int64(length)
