@@ -171,6 +171,7 @@ func (l *learner) row(i uint32) []float32 { return l.table[int(i)*l.stride:][:l.
 
 func (l *learner) widen(m *Model) {
 	l.table = make([]float32, l.Buckets*l.stride)
+	kernel.PreferHugePages(l.table)
 	bytes := kernel.Cast[byte](m.table)
 	for i := 0; i < l.Buckets && m.scale != 0; i++ {
 		for j, b := range bytes[i*4*l.quads():][:l.width()] {

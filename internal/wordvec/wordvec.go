@@ -47,7 +47,7 @@ func newTable(rows, width int) Table {
 	const line = 16 // floats in a cache line
 	// A large allocation starts on a page, and kernel.Fetch counts on that for speed.
 	values := make([]float32, kernel.RoundUp(rows*width, line))
-	preferHugePages(values)
+	kernel.PreferHugePages(values)
 	return Table{values[:rows*width], width}
 }
 

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package wordvec
-
-func preferHugePages([]float32) {}
