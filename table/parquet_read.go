@@ -78,7 +78,7 @@ func checkSchema(data *io.SectionReader) error {
 	var tail [8]byte
 	_, err := data.ReadAt(tail[:], data.Size()-8)
 	size := int64(binary.LittleEndian.Uint32(tail[:]))
-	if err != nil || size > data.Size()-8 {
+	if err != nil || size > data.Size()-8 || string(tail[4:]) != parquetMagic {
 		return nil
 	}
 	var meta struct {

@@ -73,7 +73,12 @@ func TestKills(t *testing.T) {
 			printed, length := v.run(nil)
 			want := v.files()
 			random := rand.New(rand.NewPCG(*killSeed, 0))
-			for i := range *kills {
+			for i := 0; i < *kills || v.killed == 0; i++ {
+				if i == *kills+10 {
+					t.Skip("every run ended before its kill")
+				} else if i >= *kills { // The first run was slower than these.
+					length = progress{length.time / 2, length.changes / 2}
+				}
 				v.reset(outputs[:len(outputs)*random.IntN(2)])
 				before := v.files()
 				// The clock seldom hits the brief moments of writing, so every other kill follows a change on the disk.
@@ -113,7 +118,7 @@ func TestKills(t *testing.T) {
 					t.Errorf("repeating the command after kill %d left\n%v, not\n%v", i, got, want)
 				}
 			}
-			t.Logf("%d of %d kills came in time; a run takes %v and makes %d changes", v.killed, *kills, length.time.Round(time.Millisecond), length.changes)
+			t.Logf("%d kills came in time", v.killed)
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 const partialMark, draftEnding = ".partial-", ".draft"
@@ -118,6 +119,12 @@ func sweep(dir string, isPartial func(name string) bool) {
 	}
 }
 
+// isOlder reports whether nothing has been written to a file for so long.
+func isOlder(path string, age time.Duration) bool {
+	info, err := os.Stat(path)
+	return err == nil && time.Since(info.ModTime()) > age
+}
+
 func isGone(path string) bool {
 	_, err := os.Lstat(path)
 	return errors.Is(err, fs.ErrNotExist)
@@ -146,7 +153,8 @@ func (f *File) WriteAt(p []byte, offset int64) (int, error) {
 func (f *File) Commit() error { return CommitAll(f) }
 
 // CommitAll commits files that are of use only together. A kill may leave some
-// of them absent, but never a new one beside an old one.
+// of them absent, but never a new one beside an old one. If one target cannot be
+// replaced, none is.
 func CommitAll(files ...*File) (err error) {
 	for _, f := range files {
 		if !f.direct {
@@ -157,32 +165,46 @@ func CommitAll(files ...*File) (err error) {
 		}
 	}
 	for _, f := range files[1:] {
-		if !f.direct {
-			os.Remove(f.target)
+		if _, missing := os.Lstat(f.target); err == nil && missing == nil && !f.direct {
+			err = f.refusal(os.Rename(f.target, f.aside()))
 		}
 	}
 	for _, f := range files {
 		if f.ended = true; !f.direct {
-			err = errors.Join(err, f.rename())
+			err = f.settle(err)
 		}
 	}
 	return err
 }
 
-func (f *File) rename() error {
-	defer f.release()
-	partial := f.file.Name()
-	err := os.Rename(partial, f.target)
-	if err == nil {
+// aside is where the target waits until it is sure to be replaced.
+func (f *File) aside() string { return f.file.Name() + ".old" }
+
+func (f *File) refusal(rename error) error {
+	if rename == nil {
 		return nil
 	}
+	return fmt.Errorf("cannot replace %s (%w); is it open in another program?", f.target, errors.Unwrap(rename))
+}
+
+// settle puts the file in place or, if that or an earlier step fails, beside its target.
+func (f *File) settle(err error) error {
+	defer f.release()
+	partial := f.file.Name()
+	if err == nil {
+		err = f.refusal(os.Rename(partial, f.target))
+	}
+	if err == nil {
+		os.Remove(f.aside())
+		return nil
+	}
+	_ = os.Rename(f.aside(), f.target) // if it was moved
 	dir, name := filepath.Split(f.target)
 	kept := dir + partial[len(partial)-8:] + "-" + name
 	if os.Rename(partial, kept) != nil {
 		kept = partial
 	}
-	return fmt.Errorf("cannot replace %s (%w); is it open in another program? The finished file is %s",
-		f.target, errors.Unwrap(err), kept)
+	return fmt.Errorf("%w\nthe finished file is %s", err, kept)
 }
 
 // Discard drops the file and leaves the target alone. After Commit it does nothing.

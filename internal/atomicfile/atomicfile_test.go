@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -48,6 +49,9 @@ func TestWholeOrNotAtAll(t *testing.T) {
 	wantFile(t, path, "new", 2) // for it is still being written
 	killed.file.Close()
 	killed.release()
+	if runtime.GOOS == "windows" {
+		check(t, os.Chtimes(killed.file.Name(), time.Unix(0, 0), time.Unix(0, 0)))
+	}
 	check(t, Write(path, writing("newer", nil)))
 	wantFile(t, path, "newer", 1)
 }
@@ -85,7 +89,31 @@ func TestWorkSurvivesATargetThatCannotBeReplaced(t *testing.T) {
 	if err == nil {
 		t.Fatal("a file replaced a folder")
 	}
-	_, kept, _ := strings.Cut(err.Error(), "The finished file is ")
+	_, kept, _ := strings.Cut(err.Error(), "the finished file is ")
 	Sweep(path)
 	wantFile(t, kept, "work", 2)
+}
+
+func TestAPairIsReplacedTogetherOrNotAtAll(t *testing.T) {
+	dir := t.TempDir()
+	first, second := filepath.Join(dir, "a"), filepath.Join(dir, "b")
+	commit := func(content string, meanwhile func()) error {
+		var files []*File
+		for _, path := range []string{first, second} {
+			f, err := Create(path)
+			check(t, err)
+			check(t, writing(content, nil)(f))
+			files = append(files, f)
+		}
+		meanwhile()
+		return CommitAll(files...)
+	}
+	check(t, commit("older", func() {}))
+	check(t, commit("old", func() {}))
+	wantFile(t, second, "old", 2)
+	err := commit("new", func() { check(t, errors.Join(os.Remove(first), os.Mkdir(first, 0o700))) })
+	if err == nil || strings.Count(err.Error(), "the finished file is") != 2 {
+		t.Fatal(err)
+	}
+	wantFile(t, second, "old", 4)
 }

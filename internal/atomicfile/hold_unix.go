@@ -5,6 +5,7 @@ package atomicfile
 import (
 	"errors"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -28,7 +29,8 @@ func removeUnlessHeld(path string) {
 		return
 	}
 	defer file.Close()
-	if !errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK) {
+	// On a drive with no locks, only its age shows that a file was given up.
+	if err := unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB); err == nil || !errors.Is(err, unix.EWOULDBLOCK) && isOlder(path, 24*time.Hour) {
 		os.Remove(path)
 	}
 }

@@ -55,6 +55,9 @@ type Column struct {
 	first, last [orders]Minute
 	doubtful    string // a date that is another day if the month comes first
 	undotted    bool
+
+	croatian bool   // some date surely is
+	orPolish string // a date that is a month later in Polish
 }
 
 // Counts say what a column held.
@@ -104,6 +107,9 @@ func (c *Column) Add(text string) bool {
 			c.Unreadable++
 		}
 		return blank
+	}
+	if c.croatian = c.croatian || s.croatian; s.orPolish {
+		c.orPolish = text
 	}
 	if s.zoned {
 		c.Zoned++
@@ -206,6 +212,8 @@ func (c *Column) settle(shown map[Order]bool) (Order, error) {
 // asked, unless that is nil. shown holds the orders that other files have shown.
 func (c *Column) Minutes(asked *Order, shown map[Order]bool) (_ []Minute, order Order, err error) {
 	switch {
+	case c.orPolish != "" && !c.croatian:
+		err = fmt.Errorf("%q is in October in Croatian, and in November in Polish\nwrite the dates in numbers, such as 2021-04-03", c.orPolish)
 	case !c.NeedsOrder():
 	case asked == nil:
 		order, err = c.settle(shown)

@@ -43,6 +43,7 @@ func TestSpellings(t *testing.T) {
 			"03/04/2021 14:30|13/04/2021", "4/3/21 2:30 PM|4/13/21", "4.3.2021 14:30|4.13.2021",
 		},
 		"2021-04-01 00:00":   {"2021-04", "2021/4", "04/2021", "4.2021", "April 2021", "2021-Apr", "abril de 2021"},
+		"2021-10-03 00:00":   {"3. oktobar 2021.", "3. октобра 2021.", "3. listopada 2021.", "3. listopada 2021|30. rujna 2021"},
 		"2021-04-04 00:00":   {"4/4/2021"},
 		"1969-12-31 23:59":   {"1969-12-31T23:59:30Z"},
 		"none, unreadable 0": {"", " ", "NA", "NaT", "null", "0"},
@@ -60,9 +61,10 @@ func TestSpellings(t *testing.T) {
 
 func TestDoubtIsAnError(t *testing.T) {
 	for cells, want := range map[string]string{
-		"2021-01-20|03/04/2021|05/04/2021": `is the day or the month first in "03/04/2021"?`,
-		"13/04/2021|04/14/2021":            `"13/04/2021" has the day first, but "04/14/2021" has the month first`,
-		"21-04-03|21-04-15|21-05-28":       "which number comes first?",
+		"2021-01-20|03/04/2021|05/04/2021":  `is the day or the month first in "03/04/2021"?`,
+		"13/04/2021|04/14/2021":             `"13/04/2021" has the day first, but "04/14/2021" has the month first`,
+		"3. listopada 2021|3. grudnia 2021": "November in Polish",
+		"21-04-03|21-04-15|21-05-28":        "which number comes first?",
 	} {
 		if got := read(time.UTC, strings.Split(cells, "|")...); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s", cells, got)

@@ -18,6 +18,8 @@ type spelling struct {
 	dotted  bool
 	dayless bool // it names a whole month
 
+	croatian, orPolish bool // its month's name is surely Croatian; it is "3. listopada 2021"
+
 	clock          bool
 	seconds        int // since midnight
 	zoned, numeric bool
@@ -140,8 +142,11 @@ func (s *spelling) scanWord(text string) (rest string) {
 	default:
 		if s.count < 3 {
 			s.month = cmp.Or(months()[string(word)], s.month)
-			if s.dotted {
-				s.month = cmp.Or(croatianMonths[string(word)], s.month)
+			if s.dotted && croatianMonths[string(word)] > 0 {
+				_, afterYear := cutNumber(strings.TrimSpace(text))
+				s.month = croatianMonths[string(word)]
+				s.croatian = s.month != 10 || strings.HasPrefix(afterYear, ".")
+				s.orPolish = !s.croatian
 			}
 		}
 		if !s.clock {

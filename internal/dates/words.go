@@ -18,18 +18,18 @@ var zones = map[string]int{
 var months = sync.OnceValue(func() map[string]int {
 	numbers := map[string]int{}
 	for i, names := range []string{
-		"january januar januara jänner januari januarja janvier enero janeiro gennaio январь января",
-		"february februar februara februari februarja février fevrier febrero fevereiro febbraio февраль февраля",
+		"january januar januara jänner januari januarja janvier enero janeiro gennaio январь января јануара",
+		"february februar februara februari februarja février fevrier febrero fevereiro febbraio февраль февраля фебруара",
 		"march märz maerz mrz maart mrt marec marca marta mars marzo março март марта",
-		"april aprila avril abril aprile апрель апреля",
-		"may mai mei maj maja mayo maio maggio май мая",
-		"june juna juni junij junija juin junio junho giugno июнь июня",
-		"july jula juli julij julija juillet julio julho luglio июль июля",
+		"april aprila avril abril aprile апрель апреля априла",
+		"may mai mei maj maja mayo maio maggio май мая маја",
+		"june juna juni junij junija juin junio junho giugno июнь июня јуна",
+		"july jula juli julij julija juillet julio julho luglio июль июля јула",
 		"august augusta augustus augusti avgust avgusta août aout agosto август августа",
-		"september septembra septembre septiembre setembro settembre сентябрь сентября",
-		"october oktober oktobra octobre octubre outubro ottobre октябрь октября",
-		"november novembra novembre noviembre novembro ноябрь ноября",
-		"december dezember decembra décembre decembre diciembre dezembro dicembre декабрь декабря", //nolint:misspell // French
+		"september septembra septembre septiembre setembro settembre сентябрь сентября septembar септембар септембра",
+		"october oktober oktobra octobre octubre outubro ottobre октябрь октября oktobar октобар октобра",
+		"november novembra novembre noviembre novembro ноябрь ноября novembar новембар новембра",
+		"december dezember decembra décembre decembre diciembre dezembro dicembre декабрь декабря decembar децембар децембра", //nolint:misspell // French
 	} {
 		for name := range strings.FieldsSeq(names) {
 			for end := range name + " " {

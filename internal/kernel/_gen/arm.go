@@ -144,13 +144,13 @@ func (t *translator) scalar(op string, args []string) {
 		t.emit("RET")
 	case "NOP":
 	case "MOVQ":
-		if strings.HasSuffix(args[0], ")") {
-			t.emit("MOVD %s, %s", t.place(args[0]), t.value(last))
-		} else if strings.HasSuffix(last, ")") {
-			t.emit("MOVD %s, %s", t.value(args[0]), t.place(last))
-		} else {
-			t.emit("MOVD %s, %s", t.value(args[0]), t.value(last))
+		either := func(arg string) string {
+			if strings.HasSuffix(arg, ")") {
+				return t.place(arg)
+			}
+			return t.value(arg)
 		}
+		t.emit("MOVD %s, %s", either(args[0]), either(last))
 	case "MOVL":
 		t.emit("MOVW %s, %s", t.value(args[0]), t.place(last))
 	case "MOVLQSX":
@@ -215,12 +215,13 @@ func (t *translator) move(from, to int) { t.emit("VMOV V%d.B16, V%d.B16", from, 
 
 func (t *translator) vector(op string, args []string) {
 	first, last := args[0], args[len(args)-1]
-	if op == "VZEROUPPER" {
+	switch {
+	case op == "VZEROUPPER":
 		return
-	} else if op == "VMOVD" {
+	case op == "VMOVD":
 		t.emit("FMOVS F%d, %s", integer(first), t.value(last))
 		return
-	} else if last[0] != 'X' {
+	case last[0] != 'X':
 		t.emit("%s F%d, %s", map[string]string{"VMOVUPS": "FMOVQ", "VMOVSS": "FMOVS", "MOVSS": "FMOVS"}[op], integer(first), t.place(last))
 		return
 	}
