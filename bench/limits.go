@@ -169,11 +169,11 @@ func allLimits() []limit {
 			command := toyWith("")
 			put("toy/config.json", fmt.Sprintf(`{"num_labels":%d,`, n), string(must(os.ReadFile(input("toy/config.json"))))[1:])
 			return command
-		}, "labels", tooSlow, 2_000_000_000},
+		}, "65536 labels", tooSlow, 2_000_000_000},
 		{"growth in a normalizer", 10_000, func(n int) string {
 			return toyWith("tokenizer.json", `{"model":{"type":"WordPiece","unk_token":"a","vocab":{"a":0}},`,
 				`"normalizer":{"type":"Replace","pattern":{"String":"a"},"content":"`, repeat("a", n), `"}}`)
-		}, "times as long", "", 0},
+		}, "times as long", "no special token", 0},
 		{"bytes in a safetensors header", 100_000_000, func(n int) string {
 			defer stretch("toy/model.safetensors", 8+n)
 			return toyWith("model.safetensors", string(binary.LittleEndian.AppendUint64(nil, uint64(n))), "{")

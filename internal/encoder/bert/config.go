@@ -119,7 +119,7 @@ func (c *Config) check() error {
 	unsupported := func(what string) error {
 		return fmt.Errorf("config.json asks for %s, which is not implemented; choose another model", what)
 	}
-	const most, mostLayers = 1 << 24, 1000
+	const most, mostLayers, mostLabels = 1 << 24, 1000, 1 << 16
 	switch {
 	case cmp.Or(c.Activation, "gelu") != "gelu":
 		return unsupported(fmt.Sprintf("the activation %q", c.Activation))
@@ -129,8 +129,10 @@ func (c *Config) check() error {
 		return unsupported("a decoder")
 	case c.Layers > mostLayers:
 		return unsupported(fmt.Sprintf("more than %d layers", mostLayers))
+	case c.LabelCount > mostLabels:
+		return unsupported(fmt.Sprintf("more than %d labels", mostLabels))
 	case min(c.Words, c.Width, c.Inner, c.Layers, c.Heads, c.Kinds+1, c.Window(), int(c.padding())+2) < 1,
-		max(c.Words, c.Width, c.Inner, c.Positions, c.Kinds) > most, c.LabelCount > 1<<16, c.Width%c.Heads != 0,
+		max(c.Words, c.Width, c.Inner, c.Positions, c.Kinds) > most, c.Width%c.Heads != 0,
 		max(c.Dropout, c.AttentionDropout, c.HeadDropout) >= 1, min(c.Dropout, c.AttentionDropout, c.Epsilon) < 0:
 		return errors.New("config.json is damaged: its sizes are missing or impossible")
 	}
