@@ -107,7 +107,7 @@ func TestNetworksThatAreRefused(t *testing.T) {
 		{`"hidden_size":32`, `"hidden_size":64`}:                "shape",
 		{`"num_hidden_layers":2`, `"num_hidden_layers":3`}:      "missing",
 		{`"num_attention_heads":2`, `"num_attention_heads":0`}:  "impossible",
-		{`{"arch`, `{"num_labels":16000000,"arch`}:              "impossible",
+		{`{"arch`, `{"num_labels":16000000,"arch`}:              "65536 labels",
 		{`}`, ``}: "damaged",
 	} {
 		folder := testenv.TinyCheckpoint(t)

@@ -170,6 +170,18 @@ func cooccurrences(ctx context.Context, c *Corpus, spelling [][]int32, out *spoo
 	return slices.DeleteFunc(blocks, func(b block) bool { return b.items == 0 }), err
 }
 
+// fitPair takes a step on two rows and their biases. Threads share them with no lock,
+// as in GloVe itself: a step that another overwrites is only lost.
+//
+//go:norace
+func fitPair(s *Settings, word, context []float32, p, q *[2]float32, target, weight float32) {
+	e := s.Path.FitPair(word, context, p[0]+q[0]-target, weight, float32(s.Rate))
+	for _, bias := range [...]*[2]float32{p, q} {
+		bias[0] -= e / float32(math.Sqrt(float64(bias[1])))
+		bias[1] += e * e
+	}
+}
+
 // gloVe fits a word vector and a context vector to each of n pieces, and
 // returns their sums.
 func gloVe(ctx context.Context, n int, cells *spool, blocks []block, s *Settings) ([]float32, error) {
@@ -183,12 +195,7 @@ func gloVe(ctx context.Context, n int, cells *spool, blocks []block, s *Settings
 		copy(table.Row(row)[half:], ones)
 	}
 	fit := func(word, context int32, target, weight float32) {
-		p, q := &biases[2*word], &biases[2*context+1]
-		e := s.Path.FitPair(table.Row(int(2*word)), table.Row(int(2*context+1)), p[0]+q[0]-target, weight, float32(s.Rate))
-		for _, bias := range [...]*[2]float32{p, q} {
-			bias[0] -= e / float32(math.Sqrt(float64(bias[1])))
-			bias[1] += e * e
-		}
+		fitPair(s, table.Row(int(2*word)), table.Row(int(2*context+1)), &biases[2*word], &biases[2*context+1], target, weight)
 	}
 	err := s.epochs(ctx, cells, blocks, func(int) func(block, []byte, float64, float64) {
 		next := make([]int32, 2)
