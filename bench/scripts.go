@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+	decimal "golang.org/x/text/number"
 
 	"github.com/sentiglot/sentiglot"
 )
@@ -129,20 +130,22 @@ func scripts() {
 			all := k.some(n)
 			file, requests := write("texts.txt", all), inLists("/v1/sentiment", "texts", all)
 			speed := func(once func() float64) float64 { return float64(n) / best(once) }
+			must(model.Predict(ctx, all[:n/10])) // so that the word table is not read from a cold disk
 			our := speed(func() float64 {
 				return ours("predict", file, "--model", race.model, "--format", "csv").seconds
 			})
 			their := race.speed(file, k, n)
 			library := speed(func() float64 { return seconds(func() { must(model.Predict(ctx, all)) }) })
 			served := speed(func() float64 { return s.seconds(requests) })
-			printRow(k.name, fmt.Sprint(len(strings.Join(all, ""))/n), figure(our), figure(library), figure(served), figure(their), fmt.Sprintf("%.2f", our/their))
+			printRow(k.name, fmt.Sprint(len(strings.Join(all, ""))/n), figure(our, 3), figure(library, 3), figure(served, 3), figure(their, 3), fmt.Sprintf("%.2f", our/their))
 		}
 		s.stop()
 		must(0, model.Close())
 	}
 }
 
-// figure writes three significant digits.
-func figure(x float64) string {
-	return message.NewPrinter(language.English).Sprint(must(strconv.ParseFloat(fmt.Sprintf("%.3g", x), 64)))
+// figure writes so many significant digits.
+func figure(x float64, digits int) string {
+	rounded := must(strconv.ParseFloat(strconv.FormatFloat(x, 'g', digits, 64), 64))
+	return message.NewPrinter(language.English).Sprint(decimal.Decimal(rounded, decimal.MaxFractionDigits(6)))
 }

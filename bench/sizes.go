@@ -14,7 +14,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -162,7 +161,7 @@ func sizes() {
 			afresh := func(once func(load) float64) {
 				must(0, errors.Join(os.RemoveAll(out), os.Mkdir(out, 0o700)))
 				ours("cache", "clear")
-				times = append(times, fmt.Sprint(must(strconv.ParseFloat(fmt.Sprintf("%.2g", once(l)), 64))))
+				times = append(times, figure(once(l), 2))
 			}
 			if n >= j.least && n <= j.most {
 				if j.command != "" {
@@ -179,7 +178,7 @@ func sizes() {
 				}
 			}
 			cells[i] = append(cells[i], strings.Join(times, " / ")+peak)
-			log.Println(n, j.name, cells[i])
+			log.Println(n, j.name, times)
 		}
 	}
 	printRow("Seconds: command / library / HTTP (MB)", "1 row", "1,000", "100,000", "1,000,000")
