@@ -3,7 +3,12 @@
 import sys
 
 import torch
-from transformers import AutoModel, AutoTokenizer, BertConfig, BertForSequenceClassification
+from transformers import (
+    AutoModel,
+    AutoTokenizer,
+    BertConfig,
+    BertForSequenceClassification,
+)
 
 encoder, folder = sys.argv[1:]
 torch.manual_seed(0)
