@@ -173,10 +173,8 @@ func (m *Model) Embed(ctx context.Context, texts []string) ([][]float32, error) 
 // classify returns logits that need only the temperature.
 func (m *Model) classify(ctx context.Context, texts []string) ([]model.Answer, error) {
 	answers, err := m.run(ctx, m.engine.Classify, texts)
-	for j, x := range m.model.Shift {
-		for _, a := range answers {
-			a.Values[j] += x * m.model.Temperature
-		}
+	for _, a := range answers {
+		m.model.AddShift(a.Values)
 	}
 	return answers, err
 }

@@ -162,9 +162,7 @@ func (e *Experiment) applyHead(ctx context.Context, s *system, path string, item
 	out := make([]float32, len(items)*net.Outputs)
 	err = scorer.Score(net, &b, out, true)
 	for row := range slices.Chunk(out, net.Outputs) {
-		for class, shift := range m.Shift { // An adapted model keeps it if training changes nothing.
-			row[class] += shift * m.Temperature
-		}
+		m.AddShift(row) // An adapted model keeps it if training changes nothing.
 		nn.Softmax(row, row, m.Temperature)
 		rows = append(rows, row)
 	}

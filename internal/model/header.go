@@ -71,6 +71,13 @@ type Training struct {
 	Seed        uint64  `json:"seed"`
 }
 
+// AddShift adds the Shift to one text's logits, which then need only the temperature.
+func (h *Header) AddShift(logits []float32) {
+	for class, x := range h.Shift {
+		logits[class] += x * h.Temperature
+	}
+}
+
 func readHeader(f *weights.File) (h Header, err error) {
 	text, ok := f.Metadata[headerKey]
 	if !ok {
