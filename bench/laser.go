@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/sentiglot/sentiglot"
 	"github.com/sentiglot/sentiglot/internal/kernel"
@@ -46,9 +45,7 @@ func laser() {
 		model := must(sentiglot.Open(ctx, checkpoint, sentiglot.WithPrecision(precision)))
 		var our []float32
 		library := func() float64 {
-			began := time.Now()
-			our = slices.Concat(must(model.Embed(ctx, tweets))...)
-			return float64(len(tweets)) / time.Since(began).Seconds()
+			return float64(len(tweets)) / seconds(func() { our = slices.Concat(must(model.Embed(ctx, tweets))...) })
 		}
 		speed := library()
 		line := python("bench/laser_peer.py", checkpoint, write("ids", []string{string(bytes.TrimSpace(ids))}), fmt.Sprint(precision), vectors).lastLine

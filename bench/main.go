@@ -68,6 +68,12 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func seconds(f func()) float64 {
+	began := time.Now()
+	f()
+	return time.Since(began).Seconds()
+}
+
 // A timing is one run of a whole command.
 type timing struct {
 	seconds, peakMB float64

@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sentiglot/sentiglot"
 	"github.com/sentiglot/sentiglot/internal/kernel"
@@ -128,11 +127,11 @@ func lone() {
 	}
 	race(miniLM, write("some.txt", tweets), peers, []string{"--batch", "1", "--workers", "1"},
 		side{"small, library, one text at a time", func() float64 {
-			began := time.Now()
-			for i := range tweets {
-				must(model.Predict(ctx, tweets[i:i+1]))
-			}
-			return float64(len(tweets)) / time.Since(began).Seconds()
+			return float64(len(tweets)) / seconds(func() {
+				for i := range tweets {
+					must(model.Predict(ctx, tweets[i:i+1]))
+				}
+			})
 		}})
 }
 

@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -79,12 +78,6 @@ func (k kind) some(n int) []string {
 		all[i] = string(a[:len(a)/2]) + string(b[len(b)/2:])
 	}
 	return all
-}
-
-func seconds(f func()) float64 {
-	began := time.Now()
-	f()
-	return time.Since(began).Seconds()
 }
 
 // inLists returns requests that carry the texts in a field, 32 to each.

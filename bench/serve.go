@@ -161,23 +161,18 @@ func serveLone() {
 	s, model := serve(), must(sentiglot.Open(context.Background(), "small"))
 	defer s.stop()
 	defer model.Close()
-	var called, served, extra []time.Duration
-	timed := func(f func()) time.Duration {
-		began := time.Now()
-		f()
-		return time.Since(began)
-	}
+	var called, served, extra []float64
 	for tweets := range slices.Chunk(every(4, texts("umsab/*.test")), 100) {
 		for i := range tweets {
-			called = append(called, timed(func() { must(model.Predict(context.Background(), tweets[i:i+1])) }))
+			called = append(called, seconds(func() { must(model.Predict(context.Background(), tweets[i:i+1])) }))
 		}
 		for _, tweet := range tweets {
-			served = append(served, timed(func() { s.mustSend(predictRequest(tweet)) }))
+			served = append(served, seconds(func() { s.mustSend(predictRequest(tweet)) }))
 			extra = append(extra, served[len(served)-1]-called[len(served)-1])
 		}
 	}
-	ms := func(times []time.Duration, share float64) float64 {
-		return 1000 * slices.Sorted(slices.Values(times))[int(share*float64(len(times)))].Seconds()
+	ms := func(times []float64, share float64) float64 {
+		return 1000 * slices.Sorted(slices.Values(times))[int(share*float64(len(times)))]
 	}
 	fmt.Printf("small, serve, a lone request: median %.2f ms against %.2f in the library, 95th percentile %.2f against %.2f; median extra for a text %.2f\n",
 		ms(served, 0.5), ms(called, 0.5), ms(served, 0.95), ms(called, 0.95), ms(extra, 0.5))
