@@ -112,7 +112,7 @@ func (j *Job) Run(ctx context.Context, folder string) (*Outcome, error) {
 	return o, err
 }
 
-// plan returns the runs that make up the job, and starts its clock.
+// plan returns the runs that make up the job.
 func (j *Job) plan() (stages, folds []*run, final *run) {
 	for i, rows := range j.Stages[:len(j.Stages)-1] {
 		stages = append(stages, &run{name: fmt.Sprint("stage ", i+1), rows: rows})
@@ -124,7 +124,6 @@ func (j *Job) plan() (stages, folds []*run, final *run) {
 	for _, r := range append(slices.Concat(stages, folds), final) {
 		j.steps += j.stepsOf(r)
 	}
-	j.began = time.Now()
 	return stages, folds, final
 }
 
@@ -215,6 +214,9 @@ func (j *Job) logitsOf(ctx context.Context, state string, rows []*Row) ([][]floa
 func (j *Job) perSecond() float64 { return float64(j.examples) / max(j.stepping.Seconds(), 1e-9) }
 
 func (j *Job) stepped(r *run, examples int, took time.Duration) {
+	if j.taken == 0 { // What came before the first step says nothing of the time that is left.
+		j.began = time.Now().Add(-took)
+	}
 	j.taken, j.examples, j.stepping = j.taken+1, j.examples+examples, j.stepping+took
 	step := j.before + r.Step
 	j.Report(Progress{
