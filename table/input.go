@@ -100,7 +100,7 @@ func (in *input) open(ctx context.Context, o *Options) ([]*Source, error) {
 		return nil, fmt.Errorf("%s: %w", in.name(), err)
 	}
 	head := start(data)
-	switch isParquet := bytes.HasPrefix(head, []byte(parquetMagic)) && !utf8Text(head); {
+	switch isParquet := parquetStart(head); {
 	case isParquet, bytes.HasPrefix(head, []byte("PK\x03\x04")):
 		whole, err := in.randomAccess(data, file)
 		if err != nil {
@@ -144,6 +144,13 @@ func (in *input) open(ctx context.Context, o *Options) ([]*Source, error) {
 // pattern compiles on first use, which keeps the program's start short.
 func pattern(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+// parquetStart tells a Parquet file from a text that begins with its magic. One with
+// no rows could pass for text, but pages and footers both open with Thrift's 0x15.
+func parquetStart(head []byte) bool {
+	rest, ok := bytes.CutPrefix(head, []byte(parquetMagic))
+	return ok && (bytes.HasPrefix(rest, []byte{0x15}) || !utf8Text(head))
 }
 
 // start returns the first bytes, without waiting for more than a person has typed.
