@@ -3,7 +3,7 @@
 #   docker build -t sentiglot .
 #   docker run --read-only -e SENTIGLOT_API_KEY=secret -p 8080:8080 sentiglot
 
-FROM golang:1.26 AS build
+FROM golang:1.27 AS build
 # A ready model, a hub name, or the path of a model file in this folder.
 ARG MODEL=small
 WORKDIR /src

@@ -143,6 +143,7 @@ func TestBadRequests(t *testing.T) {
 		{"/predict", `{"inputs":[["a"],[]]}`, 400, `"Empty"`},
 		{"/predict", `{"inputs":""}`, 400, "{\"error\":\"Input validation error: `inputs` cannot be empty\",\"error_type\":\"Empty\"}"},
 		{"/predict", `{"inputs":[["a"],["b"],["c"]]}`, 422, `{"error":"batch size 3 > maximum allowed batch size 2","error_type":"Validation"}`},
+		{"/v1/sentiment", `{"texts":["a",1]}`, 422, "`texts.1` has a JSON number where a string belongs"},
 		{"/predict", `{"inputs":"a","truncate":"yes"}`, 422, "`truncate` has a JSON string where true or false belongs"},
 		{"/predict", `{"inputs":"a","truncation_direction":"up"}`, 422, "left or right"},
 		{"/predict", `{"inputs":"` + strings.Repeat("a", 30_000) + `"}`, 413, "limit of 30000 bytes"},

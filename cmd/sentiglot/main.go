@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	_ "github.com/sentiglot/sentiglot/models/base"
 	_ "github.com/sentiglot/sentiglot/models/small"
@@ -37,6 +38,11 @@ func run() int {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		root.Version = info.Main.Version
 	}
+	usage := root.UsageFunc()
+	root.SetUsageFunc(func(cmd *cobra.Command) error {
+		cmd.Flags().VisitAll(plainSwitch)
+		return usage(cmd)
+	})
 	// What fails before a command starts is cobra's verdict on the command line.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -61,6 +67,13 @@ func run() int {
 		notef("sentiglot: %v", err)
 	}
 	return 1
+}
+
+// plainSwitch hides a flag's IsBoolFlag, for which the help would add "[=true|false]" to its name.
+func plainSwitch(f *pflag.Flag) {
+	if f.Value.Type() == "bool" {
+		f.Value = struct{ pflag.Value }{f.Value}
+	}
 }
 
 // A usageError is a mistake on the command line, and gives exit status 2.
