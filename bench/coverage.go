@@ -54,7 +54,7 @@ type design struct {
 // simulate draws about 24,000 rows. Each group has its own corpus, and so its
 // own errors. Its class shares are drawn at random, and drift from week to week.
 func (d design) simulate(rng *rand.Rand, corpora []scoredCorpus) (c *corpus.Corpus, truth []int) {
-	c = &corpus.Corpus{Classes: polarities, Options: corpus.Options{Texts: dataset.Column{}}}
+	c = &corpus.Corpus{Classes: polarities, Texts: dataset.Column{}}
 	first := dates.Week.Start(30_000_000)
 	if c.First, c.Last = first, first+dates.Minute(d.weeks*7*24*60-1); d.weeks > 1 {
 		c.Time, c.Every, c.Zone = "date", dates.Week, time.UTC

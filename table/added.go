@@ -113,7 +113,7 @@ func (s *Source) ProbabilityFields() (classes []string, fields []Field) {
 		p = s.profiles[p.at.column+1]
 		name := p.name
 		// p_negative_2 is a second p_negative, but p_LABEL_2 no second p_LABEL.
-		if base := name[:strings.LastIndexByte(name, '_')]; base != "p" && slices.Contains(s.Columns, base) && slices.Contains(s.namesakes(base), p) {
+		if base, _, _ := strings.CutLast(name, "_"); base != "p" && slices.Contains(s.Columns, base) && slices.Contains(s.namesakes(base), p) {
 			name = base
 		}
 		classes, fields = append(classes, strings.TrimPrefix(name, probabilityPrefix)), append(fields, Field{p})

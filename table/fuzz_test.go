@@ -57,7 +57,7 @@ func FuzzSplitterAgainstEncodingCSV(f *testing.F) {
 		if err != nil || strings.Contains(content, "\r") || strings.ToValidUTF8(content, "") != content || len(content) > maxColumns {
 			return // here the two differ on purpose
 		}
-		s, p := &Source{}, splitter{dialect: dialect{separator: ",", quoted: true}}
+		s, p := &Source{}, splitter{separator: ",", quoted: true}
 		lines := newLines(s, &input{}, strings.NewReader(content))
 		for _, cells := range want {
 			row := must(p.record(s, lines))

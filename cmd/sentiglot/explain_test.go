@@ -11,7 +11,7 @@ import (
 func TestOnlyOurColoursReachTheTerminal(t *testing.T) {
 	text.EnableColors()
 	got := formatExplanation("so\x1b bad\u202e\r\nfine\a", sentiglot.Explanation{
-		Result: sentiglot.Result{Label: "negative", Probabilities: []float32{0.8, 0.2}},
+		Label: "negative", Probabilities: []float32{0.8, 0.2},
 		Words: []sentiglot.Word{
 			{Text: "so", Start: 0, End: 2, Contribution: 0.01, Favours: "negative"},
 			{Text: "bad\u202e", Start: 4, End: 10, Contribution: 0.5, Favours: "negative"},

@@ -30,7 +30,7 @@ func New(s Shape, textBytes int, r *rand.Rand) (*Model, error) {
 	} else if most := largestTable / (4 * s.quads()); s.Buckets < 0 || s.Buckets > most {
 		return nil, fmt.Errorf("the number of buckets must be from 1 to %d", most)
 	}
-	m := &Model{Shape: s, table: slices.Repeat([]uint32{0x80808080}, s.Buckets*s.quads()), dense: dense{bias: make([]float32, s.width())}}
+	m := &Model{Shape: s, table: slices.Repeat([]uint32{0x80808080}, s.Buckets*s.quads()), bias: make([]float32, s.width())}
 	m.known = make([]uint32, min(min(textBytes/8, 1<<14)+textBytes/128+1, 1<<18))
 	if s.Hidden > 0 { // The table starts at zero, so these tell the units apart and have them active.
 		m.bias, m.out = slices.Repeat([]float32{0.5}, s.Hidden), nn.Random(s.Classes*(s.Hidden+1), 1/math.Sqrt(float64(s.Hidden)), r)

@@ -90,7 +90,7 @@ func (m *Model) Entries() []weights.Entry {
 
 // Load reads a model that has so many classes.
 func Load(f *weights.File, classes int) (*Model, error) {
-	m := &Model{Shape: Shape{Classes: classes}}
+	m := &Model{Classes: classes}
 	var scale []float32
 	err := cmp.Or(weights.Whole(f, "table", &m.table), weights.Whole(f, "known", &m.known), weights.Whole(f, "scale", &scale), weights.Whole(f, "bias", &m.bias))
 	if err == nil && f.Tensors["out"] != nil {

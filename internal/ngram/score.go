@@ -27,7 +27,7 @@ const (
 // logits and reports whether any of its words was learned, and at least half.
 func (m *Model) Scorer() func(logits []float32, text string) (some, most bool) {
 	q := m.quads()
-	s := &scorer{Model: m, reader: reader{buckets: uint64(m.Buckets)}, quads: q, lanes: make([]uint64, q), sum: make([]float32, 4*q)}
+	s := &scorer{Model: m, buckets: uint64(m.Buckets), quads: q, lanes: make([]uint64, q), sum: make([]float32, 4*q)}
 	return s.score
 }
 

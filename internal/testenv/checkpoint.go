@@ -3,6 +3,7 @@ package testenv
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -33,9 +34,7 @@ func Checkpoint(t testing.TB, changes map[string]any) string {
 		"hidden_size": 32, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 2, "max_position_embeddings": 64,
 		"id2label": map[int]string{0: "negative", 1: "neutral", 2: "positive"},
 	}
-	for key, value := range changes {
-		fields[key] = value
-	}
+	maps.Copy(fields, changes)
 	config, _ := json.Marshal(fields)
 	c, err := bert.ParseConfig(config)
 	if err != nil {
