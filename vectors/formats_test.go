@@ -33,6 +33,9 @@ func tweets(t *testing.T, n int) (lines []string) {
 
 // TestPeersAgree has each peer read published files and ours.
 func TestPeersAgree(t *testing.T) {
+	if string(testenv.Python(t, nil, "-c", "import importlib.util as u; print(u.find_spec('gensim') is not None)")) != "True\n" {
+		testenv.Missing(t, "needs gensim on PYTHONPATH, as .ci/run puts it")
+	}
 	type question struct {
 		Peer, Path string
 		Texts      []string
