@@ -92,8 +92,8 @@ func tryLimits() {
 func allLimits() []limit {
 	const mb, predict, train = 1 << 20, "predict -m tiny --text-column text ", "train -o out.model "
 	repeat := strings.Repeat
-	posts := func() string {
-		return put("en.csv", "text,label\n", numbered(60, "good day %d,positive\nbad day %[1]d,negative\n"))
+	posts := func() {
+		put("en.csv", "text,label\n", numbered(60, "good day %d,positive\nbad day %[1]d,negative\n"))
 	}
 	flagged := func(command string) func(int) string {
 		return func(n int) string { posts(); return fmt.Sprint(command, " ", n) }
