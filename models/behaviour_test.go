@@ -35,7 +35,7 @@ func open(t *testing.T, name string) func(text string) sentiglot.Result {
 }
 
 // The sentences are model-written and model-labelled, and no model has learned them.
-// Of the emoji, the first eight of each class were learned alone, in written.txt.
+// Of the emoji, the first eight of each class were learned alone, in written/patterns.txt.
 func TestBehaviour(t *testing.T) {
 	file, err := os.ReadFile("testdata/behaviour.tsv")
 	if err != nil {

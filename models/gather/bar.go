@@ -22,10 +22,17 @@ type barrier struct {
 	runs   map[uint64]bool
 }
 
-func bar() barrier {
+// bar returns the barrier of those files. It also has the corpora that are left out,
+// since some share texts with others.
+func bar(left []corpus) barrier {
 	var rows []row
 	for _, pattern := range barredFiles {
 		rows = append(rows, read("sentiment/"+pattern)...)
+	}
+	for _, c := range left {
+		if c.first.rows > 0 {
+			rows = append(rows, read("sentiment/"+c.files)...)
+		}
 	}
 	return barrierOf(rows)
 }

@@ -30,66 +30,82 @@ var choosing = []source{
 func main() {
 	flag.Parse()
 	log.SetFlags(0)
-	used, barred := corpora(), bar()
-	var gold, again, dev []row
-	var credits, laterCredits []string
-	for _, c := range used {
-		line := fmt.Sprintf("%s: %s. Licence: %s.", c.name, c.authors, c.licence)
-		switch {
-		case c.name == "written":
-			gold, credits = append(gold, barred.drop(written("written.txt", *share))...), append(credits, line)
-		case c.rows == 0:
-			laterCredits = append(laterCredits, line)
-		default:
-			all := read("sentiment/" + c.files)
-			allowed := barred.filter(all)
-			taken := balanced(allowed, int(float64(c.rows)**share))
-			log.Printf("%s: %d rows, of which %d are barred or repeated and %d are taken", c.name, len(all), len(all)-len(allowed), len(taken))
-			gold, credits = append(gold, slices.Repeat(taken, c.passes)...), append(credits, line)
-			if slices.Contains(retold, c.name) {
-				again = append(again, unlabelled(taken)...)
-			}
-		}
-	}
+	used, left := corpora()
+	barred := bar(left)
 	uses := func(name string) bool {
 		return slices.ContainsFunc(used, func(c corpus) bool { return c.name == name })
 	}
+	var dev []row
 	for _, s := range choosing {
 		if uses(s.corpus) {
 			dev = append(dev, balanced(read(s.files), s.rows)...)
 		}
 	}
-	barred.check(gold)
-	write("gold.csv", gold)
 	write("dev.csv", dev)
-	credit("gold.txt", credits)
-
-	// A short last stage of base has the facts among some of the rows again.
-	var facts []row
-	if uses("written") {
-		facts = barred.drop(written("facts.txt", *share))
-	}
-	write("facts.csv", facts)
-	write("again.csv", some(gold, 6000))
 	write("some-dev.csv", balanced(dev, 900))
+	credit("gold.txt", used, true)
+	credit("pool.txt", used, false)
 
-	posts, learned := again, startsOf(gold)
-	for _, s := range pool {
-		if uses(s.corpus) {
-			posts = append(posts, balanced(learned.drop(barred.filter(s.texts())), int(float64(s.rows)**share))...)
+	sets := map[string][]row{"facts": nil, "written": nil}
+	add := func(name string, rows []row) { sets[name] = append(sets[name], rows...) }
+	for _, c := range used {
+		switch {
+		case c.name == "written":
+			patterns, facts, sentences := barred.drop(patterned("patterns.txt")), barred.drop(patterned("facts.txt")), barred.filter(written())
+			add("gold", patterns)
+			add("facts", facts)
+			add("written", sentences)
+			add("more", slices.Concat(patterns, facts, sentences))
+		case c.labelled():
+			all := read("sentiment/" + c.files)
+			allowed := barred.filter(all)
+			log.Printf("%s: %d rows, of which %d are barred or repeated", c.name, len(all), len(all)-len(allowed))
+			taken := balanced(allowed, scaled(c.first.rows))
+			add("gold", slices.Repeat(taken, c.first.passes))
+			slices.Reverse(allowed) // for another draw
+			add("more", slices.Repeat(balanced(allowed, scaled(c.later.rows)), c.later.passes))
+			if slices.Contains(retold, c.name) {
+				add("posts", unlabelled(taken))
+				add("few-posts", taken)
+				add("later-posts", taken)
+			}
 		}
 	}
-	parts := words(slices.Concat(gold, posts))
-	if uses("umsab") { // These three have the least text.
+
+	add("again", some(sets["gold"], 6000))
+
+	learned := startsOf(sets["gold"])
+	for _, s := range pool {
+		if uses(s.corpus) {
+			texts, n := learned.drop(barred.filter(s.texts())), scaled(s.rows)
+			drawn := some(texts, 2*n)
+			n = min(n, len(drawn))
+			add("posts", drawn[:n])
+			add("few-posts", drawn[:n/3])
+			add("later-posts", drawn[n:])
+		}
+	}
+	parts := words(slices.Concat(sets["gold"], sets["posts"]))
+	if uses("umsab") { // These languages have the least text.
 		parts = append(parts, fragments(barred.filter(read("sentiment/umsab/[afi][rt].train.*")))...)
+		for language := range strings.FieldsSeq("ar fr hi it") {
+			add("later-posts", barred.drop(spliced(barred.filter(read("sentiment/umsab/"+language+".train.*")))))
+		}
 	}
-	for name, rows := range map[string][]row{"posts.csv": posts, "parts.csv": barred.filter(parts)} {
+	add("parts", barred.filter(parts))
+	for name, rows := range sets {
 		barred.check(rows)
-		write(name, rows)
+		write(name+".csv", rows)
 	}
-	credit("all.txt", append(credits, laterCredits...))
 }
 
-func credit(name string, lines []string) {
+// credit writes who made the corpora that have labels, or else the others.
+func credit(name string, used []corpus, labelled bool) {
+	var lines []string
+	for _, c := range used {
+		if c.labelled() == labelled {
+			lines = append(lines, fmt.Sprintf("%s: %s. Licence: %s.", c.name, c.authors, c.licence))
+		}
+	}
 	must(0, os.WriteFile(filepath.Join(*out, name), []byte(strings.Join(lines, "\n")), 0o666))
 }

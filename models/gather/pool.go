@@ -13,13 +13,13 @@ import (
 	"github.com/sentiglot/sentiglot/internal/hub"
 )
 
-// A source gives so many texts for base to label. Its corpus is the name by which it is left out.
+// A source gives so many texts to each round, for models to label. Its corpus is the name by which it is left out.
 type source struct {
 	corpus, files string
 	rows          int
 }
 
-// pool is what small and tiny learn beside the labelled rows. The labels of its
+// pool is what is learned beside the labelled rows. The labels of its
 // labelled corpora are not used.
 var pool = []source{
 	{"unlabelled", "corpora/en.tweets-*", 4000},
@@ -32,7 +32,7 @@ var pool = []source{
 	{"mozetic", "sentiment/mozetic-binary/[bhprs][gulkv].all.*", 3500},
 }
 
-// retold are the corpora whose labelled rows base labels too. Its probabilities
+// retold are the corpora whose labelled rows models label too. Their probabilities
 // say more of a row than its label does.
 var retold = []string{"umsab", "sentimix"}
 
@@ -99,6 +99,16 @@ func fragments(texts []row) (rows []row) {
 				rows = append(rows, row{text: strings.Join(run, " "), weight: weight})
 			}
 		}
+	}
+	return rows
+}
+
+// spliced returns new texts, each the start of one and the end of another.
+func spliced(texts []row) (rows []row) {
+	r := random()
+	for range scaled(3 * len(texts) / 2) {
+		a, b := strings.Fields(texts[r.IntN(len(texts))].text), strings.Fields(texts[r.IntN(len(texts))].text)
+		rows = append(rows, row{text: strings.Join(slices.Concat(a[:(len(a)+1)/2], b[len(b)/2:]), " "), weight: 1})
 	}
 	return rows
 }

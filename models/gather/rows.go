@@ -25,8 +25,13 @@ type row struct {
 
 type corpus struct {
 	name, files, authors, licence string
-	rows, passes                  int
+	first, later                  draw
 }
+
+func (c corpus) labelled() bool { return c.first.passes > 0 }
+
+// A draw is how many of a corpus's rows a round of training takes, and how often.
+type draw struct{ rows, passes int }
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -60,19 +65,21 @@ func cells(path string, columns []string, visit func([]string)) {
 	}
 }
 
-// corpora returns those of corpora.tsv that are not left out.
-func corpora() (all []corpus) {
-	cells("models/corpora.tsv", []string{"corpus", "files", "credit", "licence", "rows", "passes"}, func(v []string) {
-		all = append(all, corpus{v[0], v[1], v[2], v[3], must(strconv.Atoi(v[4])), must(strconv.Atoi(v[5]))})
+// corpora returns those of corpora.tsv, and apart from them those that are left out.
+func corpora() (all, left []corpus) {
+	cells("models/corpora.tsv", []string{"corpus", "files", "credit", "licence", "rows", "passes", "later rows", "later passes"}, func(v []string) {
+		n := func(i int) int { return must(strconv.Atoi(v[i])) }
+		all = append(all, corpus{v[0], v[1], v[2], v[3], draw{n(4), n(5)}, draw{n(6), n(7)}})
 	})
 	for name := range strings.FieldsFuncSeq(*without, func(r rune) bool { return r == ',' }) {
 		i := slices.IndexFunc(all, func(c corpus) bool { return c.name == name })
 		if i < 0 {
 			log.Fatalf("models/corpora.tsv has no corpus %q", name)
 		}
+		left = append(left, all[i])
 		all = slices.Delete(all, i, i+1)
 	}
-	return all
+	return all, left
 }
 
 func files(pattern string) []string {
@@ -129,17 +136,28 @@ func balanced(rows []row, n int) (taken []row) {
 	return taken
 }
 
-// written returns sentences made from the patterns in a file.
-func written(name string, share float64) (rows []row) {
+// written returns the texts that were written one by one.
+func written() (rows []row) {
+	for _, path := range must(filepath.Glob("models/written/*.tsv")) {
+		cells(path, []string{"label", "text"}, func(v []string) { rows = append(rows, row{v[0], v[1], 1}) })
+	}
+	return some(rows, scaled(len(rows)))
+}
+
+// scaled returns the part of a number of rows that a trial takes.
+func scaled(rows int) int { return int(math.Ceil(float64(rows) * *share)) }
+
+// patterned returns sentences made from the patterns in a file.
+func patterned(name string) (rows []row) {
 	const most = 36 // for each pattern
 	choice, r := regexp.MustCompile(`\{[^}]*\}`), random()
-	for line := range strings.Lines(string(must(os.ReadFile("models/" + name)))) {
+	for line := range strings.Lines(string(must(os.ReadFile("models/written/" + name)))) {
 		label, pattern, ok := strings.Cut(strings.TrimSpace(line), "\t")
 		if !ok {
 			continue
 		}
 		draws := min(3*most, max(most/2, 3*strings.Count(pattern, "|")))
-		for range int(math.Ceil(float64(draws) * share)) {
+		for range scaled(draws) {
 			rows = append(rows, row{label, choice.ReplaceAllStringFunc(pattern, func(choices string) string {
 				all := strings.Split(choices[1:len(choices)-1], "|")
 				return all[r.IntN(len(all))]
