@@ -37,6 +37,9 @@ func loraDefaults(m *model.Model, rows int) train.Settings {
 	s := finetuneDefaults(m, rows)
 	if s.Rate = 6e-4; wide(m) {
 		s.Rate = 4e-4
+		if m.BERT().Config.RoBERTa() { // In a long run at 5e-4, XLM-R fell to chance and stayed there.
+			s.Rate = 2e-4
+		}
 	}
 	return s
 }

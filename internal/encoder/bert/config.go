@@ -182,3 +182,6 @@ func (c *Config) Labels() []string {
 	}
 	return labels
 }
+
+// RoBERTa reports whether the network is RoBERTa, XLM-R or CamemBERT.
+func (c *Config) RoBERTa() bool { return c.family.skipsPadding }
