@@ -37,7 +37,11 @@ func command(name, file string, n int, verb, model, output string) side {
 }
 
 func chosen(peers []string) []string {
-	return slices.DeleteFunc(slices.Clone(peers), func(peer string) bool { return !strings.Contains(peer, *onlyPeer) })
+	named := slices.DeleteFunc(slices.Clone(peers), func(peer string) bool { return !strings.Contains(peer, *onlyPeer) })
+	if len(named) == 0 && len(peers) > 0 {
+		must(0, fmt.Errorf("-peer %s names none of %q", *onlyPeer, peers))
+	}
+	return named
 }
 
 func peerSpeed(peer, model, file string, flags []string) float64 {
