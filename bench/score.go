@@ -38,7 +38,7 @@ func command(name, file string, n int, verb, model, output string) side {
 
 func chosen(peers []string) []string {
 	named := slices.DeleteFunc(slices.Clone(peers), func(peer string) bool { return !strings.Contains(peer, *onlyPeer) })
-	if len(named) == 0 && len(peers) > 0 {
+	if len(named) == 0 {
 		must(0, fmt.Errorf("-peer %s names none of %q", *onlyPeer, peers))
 	}
 	return named
